@@ -1,0 +1,11 @@
+// Lingxi mines a repository's past fixes into procedural knowledge, serves it to coding agents,
+// and uses it to resolve new issues.
+package main
+
+import (
+	"os"
+
+	"lingxi/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

@@ -1,0 +1,6 @@
+package config
+
+// Sharing holds the settings of trackers and Qdrant.
+type Sharing struct{}
+
+func defaultSharing() Sharing { return Sharing{} }

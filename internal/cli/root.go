@@ -1,0 +1,103 @@
+// Package cli is the command line: it decodes arguments, calls the service and prints the answer.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"lingxi/config"
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+)
+
+const (
+	exitDone    = 0
+	exitFailed  = 1
+	exitMisused = 2
+)
+
+// app is what all commands share.
+type app struct {
+	settings config.Settings
+	declared settingSet
+	json     bool
+	out      *term.Printer // results
+	log      *term.Printer // progress and warnings
+	started  bool          // arguments were accepted and the command began
+}
+
+// Main runs the command in os.Args and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	a := &app{settings: config.Default(""), out: term.New(os.Stdout), log: term.New(os.Stderr)}
+	a.declared = declareSettings(&a.settings)
+	cmd, err := a.root().ExecuteContextC(ctx)
+	if err == nil {
+		err = a.out.Err()
+	}
+	switch {
+	case err == nil:
+		return exitDone
+	case !a.started || errors.As(err, new(misuse)):
+		a.log.Error(err)
+		a.log.Linef("Run '%s --help' for usage.", cmd.CommandPath())
+		return exitMisused
+	case ctx.Err() != nil:
+		a.log.Error(errors.New("interrupted; finished work is kept"))
+		return exitFailed
+	default:
+		a.log.Error(err)
+		return exitFailed
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lingxi",
+		Short: "Mine a repository's past fixes into knowledge for coding agents",
+		Example: `  lingxi mine
+  lingxi search "session cookie is not refreshed"`,
+		Version:       service.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+				return err
+			}
+			a.started = true
+			return a.declared.load(&a.settings)
+		},
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON document")
+	root.AddCommand(slices.Concat(
+		a.historyCommands(), a.modelCommands(), a.resolveCommands(),
+		a.serveCommands(), a.packCommands(), a.evalCommands(),
+	)...)
+	return root
+}
+
+// withService makes a RunE that has the service open while it runs.
+func (a *app) withService(run func(context.Context, *service.Service, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		svc, err := service.Open(cmd.Context(), a.settings)
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd.Context(), svc, args), svc.Close())
+	}
+}
+
+// misuse is an error in how a command was called, as opposed to a failure while it ran.
+type misuse struct{ error }
+
+func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format, args...)} }
