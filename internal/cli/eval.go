@@ -2,4 +2,18 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *app) evalCommands() []*cobra.Command { return nil }
+func (a *app) evalCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval",
+		Short: "Measure lingxi on a benchmark or on your own history",
+		Example: `  lingxi eval retrieval
+  lingxi eval swebench --dataset lite.parquet --clones clones --arm gold --arm empty`,
+		// Cobra checks the arguments only of a command that can run.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+	// One line for each subcommand.
+	)
+	return []*cobra.Command{cmd}
+}

@@ -1,0 +1,150 @@
+package swedata
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"lingxi/internal/text"
+	"lingxi/knowledge"
+)
+
+// maxFileSize is many times the largest published dataset.
+const maxFileSize = 1 << 30
+
+// Read loads the tasks of a JSON array, JSON Lines or Parquet file, in the file's order.
+// A file that is none of these, or holds no tasks, is knowledge.ErrInvalid.
+func Read(path string) ([]Task, error) {
+	rows, err := readRows(path)
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := decodeTasks(rows)
+	if err != nil {
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "%s: %w", path, err)
+	}
+	return tasks, nil
+}
+
+// Write replaces the file at path with tasks: an array if its name ends in .json, else JSON Lines.
+func Write(path string, tasks []Task) error { return writeRows(path, tasks) }
+
+// A row is one JSON object, and where to find it in its file.
+type row struct {
+	place  string
+	object json.RawMessage
+}
+
+func decodeTasks(rows []row) ([]Task, error) {
+	if len(rows) == 0 {
+		return nil, errors.New("the file holds no tasks")
+	}
+	tasks := make([]Task, len(rows))
+	places := make(map[string]string, len(rows))
+	for i, row := range rows {
+		if err := row.decode(&tasks[i]); err != nil {
+			return nil, err
+		}
+		if err := tasks[i].validate(); err != nil {
+			return nil, fmt.Errorf("%s: %w", row.place, err)
+		}
+		if first, seen := places[tasks[i].ID]; seen {
+			return nil, fmt.Errorf("%s: %s is also at %s", row.place, tasks[i].ID, first)
+		}
+		places[tasks[i].ID] = row.place
+	}
+	return tasks, nil
+}
+
+func (r row) decode(into any) error {
+	err := json.Unmarshal(r.object, into)
+	var mismatch *json.UnmarshalTypeError
+	switch {
+	case err == nil:
+		return nil
+	case !errors.As(err, &mismatch):
+		return fmt.Errorf("%s: %w", r.place, err)
+	case mismatch.Field == "":
+		return fmt.Errorf("%s: found a JSON %s where an object should be", r.place, mismatch.Value)
+	default:
+		return fmt.Errorf("%s: %s is a JSON %s, and should be a %s", r.place, mismatch.Field, mismatch.Value, mismatch.Type)
+	}
+}
+
+func readRows(path string) ([]row, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
+		return nil, knowledge.Errorf(knowledge.ErrTooLarge, "%s is over the limit of 1 GiB", path)
+	}
+	var rows []row
+	var err error
+	if strings.EqualFold(filepath.Ext(path), ".parquet") {
+		rows, err = parquetRows(path)
+	} else {
+		content, unreadable := text.ReadFile(path, maxFileSize)
+		if unreadable != nil {
+			return nil, unreadable
+		}
+		rows, err = jsonRows(content)
+	}
+	if err != nil {
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "%s: %w", path, err)
+	}
+	return rows, nil
+}
+
+// jsonRows splits an array, or values that follow one another as in JSON Lines.
+func jsonRows(content string) ([]row, error) {
+	decoder := json.NewDecoder(strings.NewReader(content))
+	inArray := strings.HasPrefix(strings.TrimSpace(content), "[")
+	if inArray {
+		if _, err := decoder.Token(); err != nil {
+			return nil, err
+		}
+	}
+	var rows []row
+	line, counted := 1, 0
+	for !inArray || decoder.More() {
+		start := len(content) - len(strings.TrimLeft(content[decoder.InputOffset():], " \t\r\n,"))
+		line, counted = line+strings.Count(content[counted:start], "\n"), start
+		next := row{place: fmt.Sprintf("line %d", line)}
+		if err := decoder.Decode(&next.object); errors.Is(err, io.EOF) && !inArray {
+			return rows, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s is not JSON: %w", next.place, err)
+		}
+		rows = append(rows, next)
+	}
+	if strings.TrimSpace(content[decoder.InputOffset():]) != "]" {
+		return nil, errors.New("the JSON array is not closed, or something follows it")
+	}
+	return rows, nil
+}
+
+func writeRows[T any](path string, rows []T) error {
+	var content bytes.Buffer
+	encoder := json.NewEncoder(&content)
+	encoder.SetEscapeHTML(false)
+	var err error
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".parquet":
+		return knowledge.Errorf(knowledge.ErrInvalid, "%s: name a .jsonl or .json file; Parquet is only read", path)
+	case ".json":
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(append([]T{}, rows...))
+	default:
+		for _, row := range rows {
+			err = errors.Join(err, encoder.Encode(row))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, content.Bytes(), 0o644)
+}

@@ -1,0 +1,130 @@
+package swedata
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/parquet-go/parquet-go"
+	"pgregory.net/rapid"
+
+	"lingxi/knowledge"
+)
+
+var (
+	created = time.Date(2022, 3, 3, 15, 14, 54, 0, time.UTC)
+	sample  = Task{ID: "o__n-1", Repo: "o/n", BaseCommit: "abc123", CreatedAt: Date{created}, FailToPass: Tests{"a", "b c"}}
+)
+
+const identity = `"instance_id":"o__n-1","repo":"o/n","base_commit":"abc123"`
+
+func save(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func wantSample(t *testing.T, path string) {
+	t.Helper()
+	got, err := Read(path)
+	if diff := cmp.Diff([]Task{sample}, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+		t.Errorf("error %v\n%s", err, diff)
+	}
+}
+
+func TestReadAcceptsEverySpelling(t *testing.T) {
+	plain := `{` + identity + `,"created_at":"2022-03-03T15:14:54Z","FAIL_TO_PASS":["a","b c"]}`
+	for name, content := range map[string]string{
+		"lines":        plain + "\n",
+		"array":        "[\n" + plain + "\n]\n",
+		"windows":      "\ufeff\r\n" + plain + "\r\n\r\n",
+		"encoded list": `{` + identity + `,"created_at":"2022-03-03 15:14:54","FAIL_TO_PASS":"[\"a\", \"b c\"]","PASS_TO_PASS":""}`,
+		"zone":         `{` + identity + `,"created_at":"2022-03-03 16:14:54+01:00","fail_to_pass":["a","b c"],"hints_text":null}`,
+		"pandas":       `{` + identity + `,"created_at":1646320494000,"FAIL_TO_PASS":["a","b c"],"PASS_TO_PASS":null}`,
+	} {
+		t.Run(name, func(t *testing.T) { wantSample(t, save(t, "tasks.json", content)) })
+	}
+}
+
+func TestReadParquet(t *testing.T) {
+	type native struct {
+		ID      string    `parquet:"instance_id"`
+		Repo    string    `parquet:"repo"`
+		Base    string    `parquet:"base_commit"`
+		Hints   *string   `parquet:"hints_text"`
+		Created time.Time `parquet:"created_at,timestamp(microsecond)"`
+		Failing []string  `parquet:"FAIL_TO_PASS,list"`
+		Passing string    `parquet:"PASS_TO_PASS"`
+	}
+	path := filepath.Join(t.TempDir(), "tasks.PARQUET")
+	rows := []native{{"o__n-1", "o/n", "abc123", nil, created, []string{"a", "b c"}, "[]"}}
+	if err := parquet.WriteFile(path, rows, parquet.Compression(&parquet.Snappy)); err != nil {
+		t.Fatal(err)
+	}
+	wantSample(t, path)
+	if _, err := Read(save(t, "pointer.parquet", "version 1\n")); !errors.Is(err, knowledge.ErrInvalid) {
+		t.Errorf("a file that is not Parquet gave %v", err)
+	}
+}
+
+func TestReadNamesTheFault(t *testing.T) {
+	good := "{" + identity + "}\n"
+	for content, want := range map[string]string{
+		"":                                "holds no tasks",
+		"[]":                              "holds no tasks",
+		"[" + good:                        "not closed",
+		good + "\n{oops":                  "line 3 is not JSON",
+		good + good:                       "line 2: o__n-1 is also at line 1",
+		"[1]":                             "line 1: found a JSON number",
+		`{"instance_id":"a"}`:             "repo is missing",
+		`{"instance_id":"../a"}`:          `instance_id is "../a"`,
+		"{" + identity + `,"patch":true}`: "patch is a JSON bool",
+		"{" + identity + `,"FAIL_TO_PASS":"test_a"}`:          "lists of test names",
+		"{" + identity + `,"created_at":"01/02/2024"}`:        `created_at: "01/02/2024" is not a date`,
+		`{"instance_id":"a","repo":"o/n","base_commit":"-x"}`: `base_commit is "-x"`,
+	} {
+		_, err := Read(save(t, "tasks.jsonl", content))
+		if !errors.Is(err, knowledge.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", content, err, want)
+		}
+	}
+}
+
+func TestWrittenTasksReadBack(t *testing.T) {
+	folder := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		task := sample
+		task.Problem = rapid.String().Draw(t, "problem")
+		task.PassToPass = rapid.SliceOf(rapid.String()).Draw(t, "tests")
+		path := filepath.Join(folder, rapid.SampledFrom([]string{"t.json", "t.jsonl"}).Draw(t, "name"))
+		if err := Write(path, []Task{task}); err != nil {
+			t.Fatal(err)
+		}
+		got, err := Read(path)
+		if diff := cmp.Diff([]Task{task}, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+			t.Fatalf("error %v\n%s", err, diff)
+		}
+	})
+}
+
+func FuzzTasks(f *testing.F) {
+	f.Add("{" + identity + "}\n")
+	f.Add("[{" + identity + `,"FAIL_TO_PASS":"[]"}, 1]`)
+	f.Fuzz(func(t *testing.T, content string) {
+		rows, _ := jsonRows(content)
+		tasks, _ := decodeTasks(rows)
+		for _, task := range tasks {
+			if !filepath.IsLocal(task.ID) || !filepath.IsLocal(task.CloneName()) {
+				t.Errorf("accepted %q in %q", task.ID, task.Repo)
+			}
+		}
+	})
+}
