@@ -1,0 +1,61 @@
+package agent
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+type report struct {
+	Verdicts []verdict `json:"verdicts" jsonschema:"minItems=1"`
+	Note     string    `json:"note,omitempty"`
+}
+
+func TestSchemaIsInlined(t *testing.T) {
+	if schema := string(Schema[report]()); strings.Contains(schema, "$") || !strings.Contains(schema, `"minLength":3`) {
+		t.Error(schema)
+	}
+}
+
+func TestDecode(t *testing.T) {
+	for reply, fault := range map[string]string{
+		`{"verdicts":[{"cause":"abc"}],"note":null}`:                      "",
+		"<think>\n{hm}</think>{\"verdicts\":[{\"cause\":\"abc\"}]}":       "",
+		"In {short}:\n{\"verdicts\":[{\"cause\":\"abc\"}]}\nThat is all.": "",
+		`{"verdicts":[]}`:                      "at '/verdicts': minItems",
+		`{"verdicts":null}`:                    "missing property 'verdicts'",
+		`{"verdicts":[{"cause":"abc","x":1}]}`: "at '/verdicts/0': additional properties 'x'",
+		`{"verdicts":[{"cause":"abc"}`:         "not valid JSON",
+		`Internal Server Error`:                "no JSON object",
+	} {
+		_, err := Decode[report](reply)
+		if (err == nil) != (fault == "") || err != nil && !strings.Contains(err.Error(), fault) {
+			t.Errorf("%s: got %v, want %q", reply, err, fault)
+		}
+	}
+}
+
+func TestDecodeReadsBackAnyText(t *testing.T) {
+	pieces := rapid.SliceOf(rapid.SampledFrom([]string{"{", "}", "\n", "</think>", "```", `"`, "é"}))
+	rapid.Check(t, func(t *rapid.T) {
+		want := verdict{"abc" + strings.Join(pieces.Draw(t, "cause"), "")}
+		var reply strings.Builder
+		encoder := json.NewEncoder(&reply)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(want)
+		if got, err := Decode[verdict](reply.String()); err != nil || got != want {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(`{"verdicts":[{"cause":"abc"}]}`)
+	f.Fuzz(func(t *testing.T, reply string) {
+		if got, err := Decode[report](reply); err == nil && len(got.Verdicts) == 0 {
+			t.Errorf("accepted %q", reply)
+		}
+	})
+}
