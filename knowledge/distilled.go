@@ -2,48 +2,52 @@ package knowledge
 
 import "strings"
 
+// The tags below are the schemas that models answer in, so their descriptions are part of the
+// prompts. Fields stand in the order in which they are best thought through. Length bounds are
+// about twice what is asked for: they stop a model that runs on, and spare others a re-ask.
+
 // A Citation names code that a record relies on. It is checked against the snapshot and the patch.
 type Citation struct {
-	Path   string `json:"path"`
-	Symbol string `json:"symbol"`
-	Role   string `json:"role"`
+	Path   string `json:"path" jsonschema:"minLength=1,maxLength=300" jsonschema_description:"File path from the repository root."`
+	Symbol string `json:"symbol" jsonschema:"maxLength=150" jsonschema_description:"One function, method or type in that file, or empty."`
+	Role   string `json:"role" jsonschema:"minLength=1,maxLength=500" jsonschema_description:"Its part, in a sentence."`
 }
 
 // Findings is the first step of distilling: why each edit fixes this issue, in 14 dimensions.
 type Findings struct {
-	Architecture    string     `json:"architecture"`
-	Dependencies    string     `json:"dependencies"`
-	CallChain       []Citation `json:"call_chain"`
-	BugCategory     string     `json:"bug_category"`
-	RootCause       string     `json:"root_cause"`
-	Behaviour       string     `json:"behaviour"`
-	UsageExample    string     `json:"usage_example"`
-	Feature         string     `json:"feature"`
-	FixPattern      string     `json:"fix_pattern"`
-	FixSteps        []Citation `json:"fix_steps"`
-	Checklist       []string   `json:"checklist"`
-	TestCases       []string   `json:"test_cases"`
-	DesignPractices []string   `json:"design_practices"`
-	Conclusion      string     `json:"conclusion"`
+	Feature         string     `json:"feature" jsonschema:"minLength=3,maxLength=200" jsonschema_description:"The capability that was affected, as its users would name it."`
+	Behaviour       string     `json:"behaviour" jsonschema:"minLength=20,maxLength=800" jsonschema_description:"What happened before the patch, with any error text, and what should happen."`
+	UsageExample    string     `json:"usage_example" jsonschema:"minLength=5,maxLength=800" jsonschema_description:"The shortest code or steps that show the problem."`
+	Architecture    string     `json:"architecture" jsonschema:"minLength=20,maxLength=800" jsonschema_description:"The components concerned, and which is responsible for what."`
+	Dependencies    string     `json:"dependencies" jsonschema:"minLength=4,maxLength=700" jsonschema_description:"What this code relies on and what relies on it, with the contract between them."`
+	CallChain       []Citation `json:"call_chain" jsonschema:"minItems=1,maxItems=6" jsonschema_description:"From the entry point down to the faulty code, in order of calling."`
+	RootCause       string     `json:"root_cause" jsonschema:"minLength=20,maxLength=1000" jsonschema_description:"The assumption that the old code made, the input that broke it, and how that led to the symptom."`
+	BugCategory     string     `json:"bug_category" jsonschema:"minLength=3,maxLength=120" jsonschema_description:"The kind of mistake, in a few words."`
+	FixSteps        []Citation `json:"fix_steps" jsonschema:"minItems=1,maxItems=6" jsonschema_description:"Each edit to source. Its role says what changed and why that was needed."`
+	FixPattern      string     `json:"fix_pattern" jsonschema:"minLength=20,maxLength=800" jsonschema_description:"The idea of the fix, and why it belongs here rather than where the symptom shows."`
+	Checklist       []string   `json:"checklist" jsonschema:"minItems=1,maxItems=6,minLength=10,maxLength=350" jsonschema_description:"What this fix had to get right, including what had to stay unchanged."`
+	TestCases       []string   `json:"test_cases" jsonschema:"minItems=1,maxItems=4,minLength=10,maxLength=350" jsonschema_description:"Input and expected result. Start with 'Untested:' where the patch has no such test."`
+	DesignPractices []string   `json:"design_practices" jsonschema:"minItems=0,maxItems=3,minLength=10,maxLength=350" jsonschema_description:"Conventions of this project that the patch follows."`
+	Conclusion      string     `json:"conclusion" jsonschema:"minLength=20,maxLength=500" jsonschema_description:"The one lesson to keep, and anything that you could not establish."`
 }
 
 // Knowledge is the second step: the findings rewritten for a newcomer who faces a similar issue.
 type Knowledge struct {
-	AppliesWhen   []string `json:"applies_when"`
-	NotApplicable []string `json:"not_applicable_when"`
+	AppliesWhen   []string `json:"applies_when" jsonschema:"minItems=1,maxItems=3,minLength=10,maxLength=300" jsonschema_description:"Signs that can be seen in a new issue report, before any debugging."`
+	NotApplicable []string `json:"not_applicable_when" jsonschema:"minItems=1,maxItems=3,minLength=10,maxLength=300" jsonschema_description:"Issues that look alike but have another cause, and how to tell."`
 
 	// The understanding half, for analysts.
-	Architecture   string     `json:"architecture"`
-	Dependencies   string     `json:"dependencies"`
-	Involved       []Citation `json:"involved"`
-	RootCauseSteps []string   `json:"root_cause_steps"`
-	BugCategory    string     `json:"bug_category"`
-	Feature        string     `json:"feature"`
+	Feature        string     `json:"feature" jsonschema:"minLength=3,maxLength=200" jsonschema_description:"The capability concerned, as its users would name it."`
+	BugCategory    string     `json:"bug_category" jsonschema:"minLength=3,maxLength=120" jsonschema_description:"The kind of mistake, in a few words."`
+	Architecture   string     `json:"architecture" jsonschema:"minLength=20,maxLength=700" jsonschema_description:"How this part of the project works and which layer owns what, in two or three sentences."`
+	Dependencies   string     `json:"dependencies" jsonschema:"minLength=4,maxLength=500" jsonschema_description:"What else a change here affects or must agree with, in a sentence or two."`
+	Involved       []Citation `json:"involved" jsonschema:"minItems=1,maxItems=5" jsonschema_description:"The code to read first, most important first. Its role says what it is responsible for."`
+	RootCauseSteps []string   `json:"root_cause_steps" jsonschema:"minItems=1,maxItems=5,minLength=10,maxLength=350" jsonschema_description:"Ordered steps from symptom to cause. Each says what to check and what the result means."`
 
 	// The fixing half, for planner and fixer.
-	FixPattern      string   `json:"fix_pattern"`
-	Checklist       []string `json:"checklist"`
-	DesignPractices []string `json:"design_practices"`
+	FixPattern      string   `json:"fix_pattern" jsonschema:"minLength=20,maxLength=700" jsonschema_description:"The shape of a right fix and where it belongs, then the tempting wrong fix and why it fails."`
+	Checklist       []string `json:"checklist" jsonschema:"minItems=1,maxItems=5,minLength=10,maxLength=300" jsonschema_description:"Conditions for a complete fix, each one checkable against a diff or a test run."`
+	DesignPractices []string `json:"design_practices" jsonschema:"minItems=0,maxItems=3,minLength=10,maxLength=300" jsonschema_description:"Conventions of this project that a fix here should follow."`
 }
 
 // Half says which stages a dimension of knowledge is for.
