@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/csv"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	engineFailed = 125 // the exit status with which Docker and Podman report their own failure
+	killed       = 137
+	buildDir     = "/build"
+	goCacheDir   = "/cache/go-build"
+)
+
+// launcher starts the script in $1 under bash, which models assume, or else under sh.
+const launcher = `[ -n "$LINGXI_PREFIX" ] && PATH="$LINGXI_PREFIX/bin:$PATH"
+command -v bash >/dev/null && exec bash -c "$1"
+exec sh -c "$1"`
+
+// A mount shows a host path inside the sandbox.
+type mount struct {
+	from, to string
+	writable bool
+}
+
+func (s *Sandbox) mounts(command Command) []mount {
+	var mounts []mount
+	for _, path := range s.host.readable {
+		mounts = append(mounts, mount{path, path, false})
+	}
+	mounts = append(mounts, mount{command.Dir, command.At, true}, mount{command.Build, buildDir, true})
+	if s.host.goCache != "" {
+		mounts = append(mounts, mount{s.host.goCache, goCacheDir, true})
+	}
+	for _, name := range slices.Sorted(maps.Keys(command.Borrowed)) {
+		mounts = append(mounts, mount{command.Borrowed[name], filepath.Join(command.At, name), false})
+	}
+	return mounts
+}
+
+// environment is all that a command is told, given the paths under which it sees its folders.
+func (s *Sandbox) environment(command Command, dir, temp, build, goCache string) []string {
+	env := []string{
+		"HOME=" + s.host.home, "TMPDIR=" + temp, "LINGXI_BUILD=" + build, "LINGXI_PREFIX=" + s.host.prefix,
+		"LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true", "PAGER=cat",
+		// The copy comes before an installed version of the same project.
+		"PYTHONPATH=" + dir + ":" + filepath.Join(dir, "src"),
+		// Python trusts bytecode whose source has the same size and second, as after a quick edit.
+		"PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1",
+		"GOPROXY=off", "GOFLAGS=-buildvcs=false",
+		"CARGO_NET_OFFLINE=true", "CARGO_TARGET_DIR=" + filepath.Join(build, "cargo"),
+		// Without the user's settings.xml, Maven would disown what it fetched through a mirror.
+		"MAVEN_OPTS=-Daether.enhancedLocalRepository.trackingFilename=_untracked",
+		"npm_config_offline=true", "npm_config_update_notifier=false",
+	}
+	if s.host.goCache != "" {
+		env = append(env, "GOCACHE="+goCache)
+	}
+	return slices.Concat(env, s.host.variables, command.Env)
+}
+
+func (s *Sandbox) bubblewrap(command Command) process {
+	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
+		"--hostname", "localhost", "--proc", "/proc", "--dev", "/dev",
+		"--bind", command.Temp, "/tmp", "--tmpfs", s.host.home}
+	for _, m := range s.mounts(command) {
+		if m.writable {
+			args = append(args, "--bind", m.from, m.to)
+		} else {
+			args = append(args, "--ro-bind", m.from, m.to)
+		}
+	}
+	args = append(args, "--remount-ro", "/", "--chdir", command.At, "--", "/bin/sh", "-c", launcher, "sh", command.Script)
+	cmd := exec.Command(s.binary, args...)
+	// Set on bwrap itself, whose environment the command can read in /proc.
+	cmd.Env = s.environment(command, command.At, "/tmp", buildDir, goCacheDir)
+	return process{cmd: cmd}
+}
+
+func (s *Sandbox) container(command Command) process {
+	name, memory := "lingxi-"+strings.ToLower(rand.Text()), fmt.Sprint(s.config.Memory)
+	args := []string{"run", "--rm", "--init", "--name", name, "--pull", "never", "--network", "none",
+		"--memory", memory, "--memory-swap", memory, "--pids-limit", "4096",
+		"--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--read-only", "--tmpfs", s.host.home + ":exec,mode=1777",
+		"--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), "--workdir", command.At}
+	if s.config.Engine == Podman {
+		args = append(args, "--http-proxy=false") // a proxy's address may hold a password
+		if os.Getuid() != 0 {
+			args = append(args, "--userns", "keep-id")
+		}
+	}
+	for _, m := range append([]mount{{command.Temp, "/tmp", true}}, s.mounts(command)...) {
+		args = append(args, "--mount", m.option())
+	}
+	for _, variable := range s.environment(command, command.At, "/tmp", buildDir, goCacheDir) {
+		args = append(args, "--env", variable)
+	}
+	args = append(args, "--entrypoint", "/bin/sh", s.config.Image, "-c", launcher, "sh", command.Script)
+	return process{cmd: exec.Command(s.binary, args...), remove: func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+		defer cancel()
+		_ = exec.CommandContext(ctx, s.binary, "rm", "--force", name).Run() // it may be gone already
+	}}
+}
+
+// option spells a mount for --mount, which is one row of CSV.
+func (m mount) option() string {
+	fields := []string{"type=bind", "source=" + m.from, "target=" + m.to}
+	if !m.writable {
+		fields = append(fields, "readonly")
+	}
+	var row strings.Builder
+	_ = csv.NewWriter(&row).WriteAll([][]string{fields}) // a strings.Builder cannot fail
+	return strings.TrimSuffix(row.String(), "\n")
+}
+
+func (s *Sandbox) unconfined(command Command) process {
+	for name, target := range command.Borrowed {
+		_ = os.Symlink(target, filepath.Join(command.Dir, name)) // an earlier command may have made it
+	}
+	cmd := exec.Command(s.binary, "-c", launcher, "sh", command.Script)
+	cmd.Dir = command.Dir
+	cmd.Env = s.environment(command, command.Dir, command.Temp, command.Build, s.host.goCache)
+	return process{cmd: cmd}
+}

@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"lingxi/knowledge"
+)
+
+const watchEvery = 100 * time.Millisecond
+
+// A process is an engine's command line. For a container, which is no child of it, remove ends the work.
+type process struct {
+	cmd    *exec.Cmd
+	remove func()
+}
+
+func (p process) supervise(ctx context.Context, timeout time.Duration, config Config) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	output := &ends{limit: config.Output}
+	p.cmd.Stdout, p.cmd.Stderr = output, output
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	p.cmd.WaitDelay = time.Second // a background process may hold the pipe open
+	began := time.Now()
+	if err := p.cmd.Start(); err != nil {
+		return Result{}, knowledge.Errorf(knowledge.ErrUnavailable, "starting the sandbox: %w", err)
+	}
+	ended := make(chan struct{})
+	go func() {
+		_ = p.cmd.Wait() // the exit status is read below
+		close(ended)
+	}()
+
+	result := p.watch(ctx, ended, timeout, config.Memory)
+	if result.Killed() || ctx.Err() != nil {
+		p.kill()
+	}
+	<-ended
+	_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) // what an unconfined command left running
+
+	result.Exit, result.Elapsed = p.cmd.ProcessState.ExitCode(), time.Since(began)
+	result.Output, result.Truncated = output.text()
+	result.OutOfMemory = result.OutOfMemory || p.remove != nil && result.Exit == killed && !result.TimedOut
+	return result, ctx.Err()
+}
+
+// watch returns when the process ends, ctx ends, or a limit is passed.
+func (p process) watch(ctx context.Context, ended <-chan struct{}, timeout time.Duration, memory int64) Result {
+	deadline, tick := time.After(timeout), time.Tick(watchEvery)
+	for {
+		select {
+		case <-ended:
+			return Result{}
+		case <-ctx.Done():
+			return Result{}
+		case <-deadline:
+			return Result{TimedOut: true}
+		case <-tick:
+			// An address-space limit would stop Go, Java and Node from starting, and holds for one process only.
+			if _, resident := family(p.cmd.Process.Pid); p.remove == nil && resident > memory {
+				return Result{OutOfMemory: true}
+			}
+		}
+	}
+}
+
+func (p process) kill() {
+	pids, _ := family(p.cmd.Process.Pid)
+	for _, pid := range append(pids, -p.cmd.Process.Pid) {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended meanwhile
+	}
+	if p.remove != nil {
+		p.remove()
+	}
+}
+
+// family lists a process with its descendants, and the bytes that they hold in memory. Without
+// /proc it knows only the process itself.
+func family(root int) (pids []int, resident int64) {
+	const parentField, pagesField = 1, 21 // counted from the end of the program's name
+	children, pages := map[int][]int{}, map[int]int64{}
+	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range paths {
+		stat, _ := os.ReadFile(path)
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) <= pagesField {
+			continue
+		}
+		pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+		parent, _ := strconv.Atoi(fields[parentField])
+		children[parent] = append(children[parent], pid)
+		pages[pid], _ = strconv.ParseInt(fields[pagesField], 10, 64)
+	}
+	pids = []int{root}
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, children[pids[i]]...)
+		delete(children, pids[i])
+		resident += pages[pids[i]] * int64(os.Getpagesize())
+	}
+	return pids, resident
+}
+
+// ends keeps the start and the end of what is written to it, limit bytes in all.
+type ends struct {
+	limit      int
+	head, tail []byte
+	written    int64
+}
+
+func (e *ends) Write(data []byte) (int, error) {
+	e.written += int64(len(data))
+	room := min(e.limit/2-len(e.head), len(data))
+	e.head = append(e.head, data[:room]...)
+	e.tail = append(e.tail, data[room:]...)
+	if keep := e.limit - e.limit/2; len(e.tail) > keep {
+		e.tail = e.tail[len(e.tail)-keep:]
+	}
+	return len(data), nil
+}
+
+func (e *ends) text() (content string, truncated bool) {
+	var gap string
+	if lost := e.written - int64(len(e.head)+len(e.tail)); lost > 0 {
+		gap = fmt.Sprintf("\n[%d bytes left out]\n", lost)
+	}
+	return strings.ToValidUTF8(string(e.head)+gap+string(e.tail), "\uFFFD"), gap != ""
+}

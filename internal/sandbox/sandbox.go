@@ -1,0 +1,211 @@
+// Package sandbox runs untrusted commands on a copy of a repository, away from the network, the
+// user's home folder and the user's environment.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"lingxi/internal/text"
+	"lingxi/knowledge"
+)
+
+// An Engine is what confines commands.
+type Engine string
+
+// The engines. Unconfined is never chosen unasked.
+const (
+	Bubblewrap Engine = "bubblewrap"
+	Docker     Engine = "docker"
+	Podman     Engine = "podman"
+	Unconfined Engine = "none"
+)
+
+// Workdir is where a confined command sees its files. SWE-bench images install their project there.
+const Workdir = "/testbed"
+
+const (
+	defaultTimeout = 10 * time.Minute
+	defaultMemory  = 4 << 30
+	defaultOutput  = 16 << 20
+	maxScript      = 100_000 // Linux takes no argument over 128 KiB
+)
+
+// Config describes a sandbox. Its zero value is bubblewrap with generous limits.
+type Config struct {
+	// Engine defaults to Docker or Podman when there is an Image, and otherwise to Bubblewrap.
+	Engine Engine
+	Image  string
+	// Prefix is an environment whose bin leads PATH. With an Image, it is a path in that image.
+	Prefix string
+	// Mounts are more host paths that commands may read.
+	Mounts []string
+	// Cache is a folder for build caches that are keyed by content, and so outlive a workspace.
+	Cache string
+
+	Timeout time.Duration // for one command
+	Memory  int64         // bytes, for all of a command's processes together
+	Output  int           // bytes of output kept: the start and the end
+}
+
+// A Sandbox runs commands. It is safe for concurrent use.
+type Sandbox struct {
+	config Config
+	binary string
+	host   host
+}
+
+// A Command is a shell script and the folders that it may write.
+type Command struct {
+	Script string
+	// Dir is the host folder that the script runs in. It appears at At, by default Workdir.
+	Dir, At string
+	// Temp, if set, is kept as the script's /tmp, and Build as $LINGXI_BUILD.
+	Temp, Build string
+	// Borrowed maps names in Dir to host folders, such as node_modules, that appear there read-only.
+	Borrowed map[string]string
+	Env      []string      // NAME=VALUE
+	Timeout  time.Duration // replaces the sandbox's
+}
+
+// A Result is how a command ended. Output holds both streams, in the order written.
+type Result struct {
+	Output      string
+	Exit        int
+	TimedOut    bool
+	OutOfMemory bool
+	Truncated   bool
+	Elapsed     time.Duration
+}
+
+// OK reports whether the command ran to its end and succeeded.
+func (r Result) OK() bool { return r.Exit == 0 && !r.Killed() }
+
+// Killed reports whether a limit ended the command.
+func (r Result) Killed() bool { return r.TimedOut || r.OutOfMemory }
+
+// Ending says in a few words how the command ended.
+func (r Result) Ending() string {
+	switch {
+	case r.TimedOut:
+		return fmt.Sprintf("killed at the time limit, after %s", r.Elapsed.Round(time.Second))
+	case r.OutOfMemory:
+		return "killed at the memory limit"
+	}
+	return fmt.Sprintf("exit status %d", r.Exit)
+}
+
+// New checks that the engine works, by running a command. One that does not is knowledge.ErrUnavailable.
+func New(ctx context.Context, config Config) (*Sandbox, error) {
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	config.Memory = cmp.Or(config.Memory, defaultMemory)
+	config.Output = cmp.Or(config.Output, defaultOutput)
+	s := &Sandbox{config: config}
+	if err := s.chooseEngine(); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.host, err = surveyHost(s.config); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "lingxi-probe-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if err := s.probe(ctx, Command{Dir: dir}); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Engine is the engine in use.
+func (s *Sandbox) Engine() Engine { return s.config.Engine }
+
+func (s *Sandbox) chooseEngine() error {
+	config := &s.config
+	if config.Engine == "" {
+		config.Engine = Bubblewrap
+		if config.Image != "" {
+			config.Engine = Docker
+			if _, err := exec.LookPath(string(Docker)); err != nil {
+				config.Engine = Podman
+			}
+		}
+	}
+	program, known := map[Engine]string{Bubblewrap: "bwrap", Docker: "docker", Podman: "podman", Unconfined: "sh"}[config.Engine]
+	switch {
+	case !known:
+		return knowledge.Errorf(knowledge.ErrInvalid, "there is no sandbox %q: choose bubblewrap, docker or podman", config.Engine)
+	case config.inContainer() != (config.Image != ""):
+		return knowledge.Errorf(knowledge.ErrInvalid, "docker and podman need an image, and nothing else takes one")
+	case strings.HasPrefix(config.Image, "-"):
+		return knowledge.Errorf(knowledge.ErrInvalid, "%q is not the name of an image", config.Image)
+	}
+	var err error
+	if s.binary, err = exec.LookPath(program); err != nil {
+		return knowledge.Errorf(knowledge.ErrUnavailable,
+			"no sandbox: %s is not installed; install bubblewrap (Linux), give --image for Docker or Podman, or accept the risk with --unsandboxed", program)
+	}
+	return nil
+}
+
+func (c Config) inContainer() bool { return c.Engine == Docker || c.Engine == Podman }
+
+// Run runs a command to its end or its limit, and leaves none of its processes behind. A command
+// that fails is a Result; an error means that ctx ended or that the sandbox itself failed.
+func (s *Sandbox) Run(ctx context.Context, command Command) (Result, error) {
+	if len(command.Script) > maxScript || strings.ContainsRune(command.Script, 0) {
+		return Result{}, knowledge.Errorf(knowledge.ErrInvalid, "a command must be text of at most %d bytes", maxScript)
+	}
+	result, err := s.launch(ctx, command)
+	// Engines report their own failures as a command would, so a harmless command settles whose it was.
+	if err == nil && (result.Exit == engineFailed || result.Exit == 1 && strings.HasPrefix(result.Output, "bwrap: ")) {
+		err = s.probe(ctx, command)
+	}
+	return result, err
+}
+
+func (s *Sandbox) probe(ctx context.Context, command Command) error {
+	command.Script, command.Timeout = "true", time.Minute
+	result, err := s.launch(ctx, command)
+	if err == nil && !result.OK() {
+		return knowledge.Errorf(knowledge.ErrUnavailable, "the %s sandbox cannot run commands (%s): %s",
+			s.config.Engine, result.Ending(), text.Clip(strings.TrimSpace(result.Output), 400))
+	}
+	return err
+}
+
+func (s *Sandbox) launch(ctx context.Context, command Command) (Result, error) {
+	scratch, err := os.MkdirTemp("", "lingxi-command-")
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { _ = removeAll(scratch) }() // what is left is in the system's temporary folder
+	command.At = cmp.Or(command.At, Workdir)
+	command.Temp = cmp.Or(command.Temp, filepath.Join(scratch, "tmp"))
+	command.Build = cmp.Or(command.Build, filepath.Join(scratch, "build"))
+	if command.Dir, err = filepath.Abs(command.Dir); err != nil {
+		return Result{}, err
+	}
+	if err := errors.Join(os.MkdirAll(command.Temp, 0o700), os.MkdirAll(command.Build, 0o700)); err != nil {
+		return Result{}, err
+	}
+	var p process
+	switch s.config.Engine {
+	case Bubblewrap:
+		p = s.bubblewrap(command)
+	case Docker, Podman:
+		p = s.container(command)
+	case Unconfined:
+		p = s.unconfined(command)
+	}
+	return p.supervise(ctx, cmp.Or(command.Timeout, s.config.Timeout), s.config)
+}

@@ -1,0 +1,249 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"lingxi/knowledge"
+)
+
+// A Workspace is a copy of one revision's files, with no history. The git directory that tracks
+// it lies beside it and is never shown to a command. It is not safe for concurrent use.
+type Workspace struct {
+	root string
+	base Checkpoint
+	// Borrowed is passed on to each Command.
+	Borrowed map[string]string
+}
+
+// A Checkpoint is a state of a workspace's files.
+type Checkpoint string
+
+// A Change is one file's difference between two checkpoints.
+type Change struct {
+	Path           string
+	Status         knowledge.Status // added, modified or deleted
+	Added, Removed int
+	Binary         bool
+}
+
+// litter is what tools leave behind in projects that do not ignore it.
+const litter = "__pycache__/\n*.py[co]\n*.egg-info/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.hypothesis/\n.tox/\n" +
+	".coverage\nnode_modules\n.gradle/\n*.class\n*.orig\n*.rej\n*.bak\n*~\nnohup.out\n"
+
+// verbatim overrules the project's .gitattributes, so that files and patches keep their exact bytes.
+const verbatim = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
+
+// NewWorkspace copies a commit of the repository at source into root, replacing what root held.
+func NewWorkspace(ctx context.Context, source, commit, root string) (*Workspace, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workspace{root: root}
+	objects, err := w.run(exec.CommandContext(ctx, "git", "-C", source, "rev-parse", "--path-format=absolute", "--git-path", "objects"), "")
+	if err != nil {
+		return nil, err
+	}
+	tree, err := w.run(exec.CommandContext(ctx, "git", "-C", source, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}"), "")
+	if err != nil {
+		return nil, knowledge.Errorf(knowledge.ErrNotFound, "%s has no commit %s", source, commit)
+	}
+	if err := errors.Join(w.Close(), os.MkdirAll(w.Dir(), 0o700)); err != nil {
+		return nil, err
+	}
+	if _, err := w.git(ctx, "", "init", "--quiet", "--template="); err != nil {
+		return nil, err
+	}
+	for name, content := range map[string]string{"objects/info/alternates": objects, "info/exclude": litter, "info/attributes": verbatim} {
+		path := filepath.Join(root, "git", name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	w.base = Checkpoint(strings.TrimSpace(tree))
+	return w, w.Restore(ctx, w.base)
+}
+
+// Dir is the folder of the files. Commands may have put links in it: open it with os.OpenRoot.
+func (w *Workspace) Dir() string { return filepath.Join(w.root, "tree") }
+
+// Base is the state that the workspace began in.
+func (w *Workspace) Base() Checkpoint { return w.base }
+
+// Command prepares a script to run in the workspace. Its /tmp lasts until the next Restore.
+func (w *Workspace) Command(script string) Command {
+	return Command{Script: script, Dir: w.Dir(), Temp: filepath.Join(w.root, "tmp"), Build: filepath.Join(w.root, "build"), Borrowed: w.Borrowed}
+}
+
+// Close deletes the workspace.
+func (w *Workspace) Close() error { return removeAll(w.root) }
+
+// Checkpoint records the files as they are, but for new ones that are ignored or litter.
+func (w *Workspace) Checkpoint(ctx context.Context) (Checkpoint, error) {
+	if err := disarm(w.Dir()); err != nil {
+		return "", err
+	}
+	if _, err := w.git(ctx, "", "add", "--all"); err != nil {
+		return "", err
+	}
+	tree, err := w.git(ctx, "", "write-tree")
+	return Checkpoint(strings.TrimSpace(tree)), err
+}
+
+// Restore returns to a checkpoint, and deletes all else: ignored files and /tmp too.
+func (w *Workspace) Restore(ctx context.Context, to Checkpoint) error {
+	if err := errors.Join(disarm(w.Dir()), removeAll(filepath.Join(w.root, "tmp"))); err != nil {
+		return err
+	}
+	if _, err := w.git(ctx, "", "read-tree", "--reset", "-u", string(to)); err != nil {
+		return err
+	}
+	_, err := w.git(ctx, "", "clean", "-ffdxq")
+	return err
+}
+
+// Compose returns the state `onto` with some paths as they are in `from`. It changes no file.
+func (w *Workspace) Compose(ctx context.Context, onto, from Checkpoint, paths []string) (Checkpoint, error) {
+	if len(paths) == 0 {
+		return onto, nil
+	}
+	patch, err := w.Diff(ctx, onto, from, paths...)
+	if err != nil {
+		return "", err
+	}
+	return w.Patched(ctx, onto, patch)
+}
+
+// Patched returns a state with a patch applied. It changes no file. A patch that does not apply
+// is knowledge.ErrInvalid.
+func (w *Workspace) Patched(ctx context.Context, onto Checkpoint, patch string) (Checkpoint, error) {
+	if patch == "" {
+		return onto, nil
+	}
+	aside := func(input string, args ...string) (string, error) {
+		cmd := w.gitCommand(ctx, args)
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(w.root, "git", "aside"))
+		return w.run(cmd, input)
+	}
+	if _, err := aside("", "read-tree", string(onto)); err != nil {
+		return "", err
+	}
+	if _, err := aside(patch, "apply", "--cached", "--whitespace=nowarn"); err != nil {
+		return "", knowledge.Errorf(knowledge.ErrInvalid, "the patch does not apply: %w", err)
+	}
+	tree, err := aside("", "write-tree")
+	return Checkpoint(strings.TrimSpace(tree)), err
+}
+
+// Diff is the patch from one state to another, for `git apply`: of all files, or of those named.
+func (w *Workspace) Diff(ctx context.Context, from, to Checkpoint, paths ...string) (string, error) {
+	return w.git(ctx, "", append([]string{"diff-tree", "-r", "--patch", "--binary", string(from), string(to), "--"}, paths...)...)
+}
+
+// Read returns a file's content at a checkpoint.
+func (w *Workspace) Read(ctx context.Context, at Checkpoint, path string) (string, error) {
+	return w.git(ctx, "", "cat-file", "blob", string(at)+":"+path)
+}
+
+// Changes lists the files that differ between two states.
+func (w *Workspace) Changes(ctx context.Context, from, to Checkpoint) ([]Change, error) {
+	listing, err := w.git(ctx, "", "diff-tree", "-r", "-z", "--raw", "--numstat", string(from), string(to))
+	if err != nil {
+		return nil, err
+	}
+	// For n files: n pairs of ":modes hashes STATUS" and path, then n of "added\tremoved\tpath".
+	fields := strings.Split(listing, "\x00")
+	changes := make([]Change, len(fields)/3)
+	for i := range changes {
+		change := Change{Path: fields[2*i+1], Status: knowledge.StatusModified}
+		switch header := fields[2*i]; header[len(header)-1] {
+		case 'A':
+			change.Status = knowledge.StatusAdded
+		case 'D':
+			change.Status = knowledge.StatusDeleted
+		}
+		counts := strings.SplitN(fields[2*len(changes)+i], "\t", 3)
+		change.Binary = counts[0] == "-"
+		change.Added, _ = strconv.Atoi(counts[0])
+		change.Removed, _ = strconv.Atoi(counts[1])
+		changes[i] = change
+	}
+	return changes, nil
+}
+
+func (w *Workspace) git(ctx context.Context, input string, args ...string) (string, error) {
+	return w.run(w.gitCommand(ctx, args), input)
+}
+
+// gitCommand reads no configuration but the workspace's own, so no filter or hook is defined.
+func (w *Workspace) gitCommand(ctx context.Context, args []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = w.Dir()
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
+		"GIT_DIR=" + filepath.Join(w.root, "git"), "GIT_WORK_TREE=" + w.Dir()}
+	return cmd
+}
+
+func (w *Workspace) run(cmd *exec.Cmd, input string) (string, error) {
+	var complaint bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaint
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", cmd.Args[1], err, bytes.TrimSpace(complaint.Bytes()))
+	}
+	return string(output), nil
+}
+
+// disarm makes a folder safe for git to walk. It deletes every .git that a command made, whose
+// configuration git would obey as a submodule's, and gives back permissions that a command took.
+func disarm(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if strings.EqualFold(entry.Name(), ".git") {
+			if err := removeAll(path); err != nil || !entry.IsDir() {
+				return err
+			}
+			return fs.SkipDir
+		}
+		return unlock(path, entry)
+	})
+}
+
+func unlock(path string, entry fs.DirEntry) error {
+	needed := fs.FileMode(0o600)
+	if entry.IsDir() {
+		needed = 0o700
+	} else if !entry.Type().IsRegular() {
+		return nil
+	}
+	info, err := entry.Info()
+	if err != nil || info.Mode()&needed == needed {
+		return err
+	}
+	return os.Chmod(path, info.Mode()|needed)
+}
+
+// removeAll also removes folders that a command made read-only.
+func removeAll(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // RemoveAll reports what is left
+		if err != nil {
+			return err
+		}
+		return unlock(path, entry)
+	})
+	return os.RemoveAll(root)
+}

@@ -1,0 +1,154 @@
+package testlog
+
+import (
+	"regexp"
+	"strings"
+)
+
+var escapes = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|\r`)
+
+// plain are the lines that name a test in full.
+var plain = []linePattern{
+	pattern(`^(?P<status>PASSED|FAILED|ERROR|XFAIL) (?P<name>\S+\.(?:py|rst|txt)(?:::.+?)?)(?: - .*)?$`), // pytest -rA
+	pattern(`^(?P<name>\S+::.+?) (?P<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL)\b`),                       // pytest -v
+	pattern(`^(?P<status>FAIL|ERROR): (?P<name>\w+ \([\w.]+\))`),                                         // unittest's headings
+	pattern(`^(?P<name>[^>\s].* > .+) (?P<status>PASSED|FAILED|SKIPPED)$`),                               // Gradle
+	pattern(`^\[junit\]\s+\[(?P<status>PASS|FAIL|ERR)\]\s+(?P<name>.+)$`),                                // Ant
+	pattern(`^\d+/\d+ +Test +#\d+: (?P<name>.+?) \.*[ *]*(?P<status>Passed|Failed|Skipped|Timeout|Exception|Subprocess aborted|Not Run \(Disabled\)|Not Run)`),
+}
+
+// scoped are the lines that name a test within the file or program that heading announced.
+var (
+	heading = regexp.MustCompile(`^(?:(?:PASS|FAIL) +(\S+\.[cm]?[jt]sx?)|(\S+\.py)\[\d+\]|Running (?:unittests )?\S+ \(.*?([^/]+)-\w+\)|(Doc-tests \S+))`)
+	scoped  = []linePattern{
+		pattern(`^(?P<name>test_\w+)(?: .*?)?? (?P<status>ok|F|E|f|s|w)(?: +\[(?:OK|FAIL)\])?$`),                    // sympy
+		pattern(`^test (?P<name>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (?P<status>ok|FAILED|ignored)\b`), // cargo
+		pattern(`^(?P<status>[✓✔√✕×✖○↓﹣]) (?:skipped )?(?P<name>.+?)(?: \(?[\d.]+ ?m?s\)?)?(?: # SKIP.*| \[skipped\])?$`),
+	}
+)
+
+var (
+	unittestStart = regexp.MustCompile(`^(?:.* \.\.\. )?(\w+ \(\w+\.[\w.]+\))`)
+	unittestEnd   = regexp.MustCompile(`(?:^| \.\.\. )(ok|FAIL|ERROR|skipped|expected failure|unexpected success)(?: ['"].*)?$`)
+	goResult      = pattern(`^--- (?P<status>PASS|FAIL|SKIP): (?P<name>\S+)`)
+	goPackage     = regexp.MustCompile(`^(ok|FAIL) *\t(\S+)( \[(?:build|setup) failed\])?`)
+	tapResult     = regexp.MustCompile(`(?i)^(ok|not ok) \d+ (?:- )?(.+?)( # (?:skip|todo).*| # time=.*)?$`)
+	surefireClass = regexp.MustCompile(`Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+).* in (\S+)$`)
+	surefireTest  = pattern(`^(?:\[\w+\] )?(?P<name>[\w.$]+(?:\([\w.$, ]*\))?(?:\[.*\])?) +(?:-- )?Time elapsed: [\d.,]+ s(?:ec)?(?: +<<< (?P<status>FAILURE|ERROR|SKIPPED)!?)?$`)
+)
+
+// Scan reads the log of any runner that it knows: pytest, unittest, Django, SymPy, Go, Cargo, Jest,
+// Vitest, Mocha, TAP, Node, Maven, Gradle, Ant and CTest. Where a name repeats, a failure stands.
+func Scan(log string) Results {
+	s := scanner{results: Results{}, unplaced: Results{}}
+	for line := range strings.Lines(escapes.ReplaceAllString(log, "")) {
+		line = strings.TrimSpace(line)
+		_ = s.goLine(line) || s.unittestLine(line) || s.tapLine(line) || s.surefireLine(line) || s.otherLine(line)
+	}
+	for name, status := range s.unplaced {
+		s.results.note(name, status)
+	}
+	return s.results
+}
+
+type scanner struct {
+	results  Results
+	unplaced Results // Go names the package after its tests
+	started  string  // unittest gives the status after the docstring and whatever the test printed
+	scope    string
+}
+
+func (r Results) note(name string, status Status) {
+	if !r[name].Broken() {
+		r[name] = status
+	}
+}
+
+func (s *scanner) goLine(line string) bool {
+	if name, status, ok := goResult.read(line); ok {
+		s.unplaced.note(name, status)
+		return true
+	}
+	match := goPackage.FindStringSubmatch(line)
+	if match == nil {
+		return false
+	}
+	for name, status := range s.unplaced {
+		s.results.note(match[2]+"."+name, status)
+	}
+	if match[3] != "" {
+		s.results.note(match[2], Errored)
+	}
+	clear(s.unplaced)
+	return true
+}
+
+func (s *scanner) unittestLine(line string) bool {
+	if match := unittestStart.FindStringSubmatch(line); match != nil {
+		s.started = match[1]
+	}
+	if s.started == "" {
+		return false
+	}
+	match := unittestEnd.FindStringSubmatch(line)
+	if match != nil {
+		s.results.note(s.started, words[match[1]])
+		s.started = ""
+	}
+	return match != nil
+}
+
+func (s *scanner) tapLine(line string) bool {
+	match := tapResult.FindStringSubmatch(line)
+	if match == nil {
+		return false
+	}
+	status := words[strings.ToLower(match[1])]
+	if match[3] != "" && !strings.Contains(match[3], "time=") {
+		status = Skipped
+	}
+	s.results.note(match[2], status)
+	return true
+}
+
+func (s *scanner) surefireLine(line string) bool {
+	if name, status, ok := surefireTest.read(line); ok {
+		if status == "" {
+			status = Passed
+		}
+		s.results.note(name, status)
+		return true
+	}
+	match := surefireClass.FindStringSubmatch(line)
+	switch {
+	case match == nil:
+		return false
+	case match[2] != "0" || match[3] != "0":
+		s.results.note(match[5], Failed)
+	case match[1] == match[4]:
+		s.results.note(match[5], Skipped)
+	default:
+		s.results.note(match[5], Passed)
+	}
+	return true
+}
+
+func (s *scanner) otherLine(line string) bool {
+	if match := heading.FindStringSubmatch(line); match != nil {
+		s.scope = strings.Join(match[1:], "") + "::"
+		return true
+	}
+	for _, p := range plain {
+		if name, status, ok := p.read(line); ok {
+			s.results.note(name, status)
+			return true
+		}
+	}
+	for _, p := range scoped {
+		if name, status, ok := p.read(line); ok && name != "failing tests:" {
+			s.results.note(s.scope+name, status)
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,113 @@
+// Package testlog reads the result of each test from what test runners print.
+//
+// Parse names tests as SWE-bench does, quirks included, for grading. Scan needs no format and
+// gives names that stay apart across files and packages, for comparing two runs.
+package testlog
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Status is how a test ended.
+type Status string
+
+// The statuses, spelled as pytest and SWE-bench spell them.
+const (
+	Passed  Status = "PASSED"
+	Failed  Status = "FAILED"
+	Errored Status = "ERROR"
+	Skipped Status = "SKIPPED"
+	XFailed Status = "XFAIL"
+)
+
+// Broken reports whether the test failed or could not run.
+func (s Status) Broken() bool { return s == Failed || s == Errored }
+
+// Results maps the names of tests to how they ended.
+type Results map[string]Status
+
+// Names lists, in order, the tests that ended in one of the statuses.
+func (r Results) Names(statuses ...Status) []string {
+	var names []string
+	for name, status := range r {
+		if slices.Contains(statuses, status) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+type parser func(lines []string, results Results)
+
+var parsers = map[string]parser{
+	"pytest": pytest(firstWord), "pytest_options": pytest(shortOption), "pytest_v2": pytestWholeNames,
+	"django": django, "sympy": sympy, "maven": maven, "gradle_custom": gradle,
+	"gotest": byLine(`^--- (?P<status>PASS|FAIL|SKIP): (?P<name>.+) \(.+\)$`),
+	"cargo":  byLine(`^test\s+(?P<name>\S+)\s+\.\.\.\s+(?P<status>ok|FAILED)$`),
+	"jest":   byLine(`^(?P<status>[✓✕○])\s+(?P<name>.+?)\s*?(?:\s\(\d+\s*m?s\))?$`),
+	"vitest": byLine(`^(?P<status>[✓×↓])\s(?P<name>.+?)(?:\s\d+\s*m?s?|\s\[skipped\])?$`),
+	"tap":    byLine(`^(?P<status>ok|not ok) \d+ (?P<name>.+)$`),
+	"ant":    byLine(`^\[junit\]\s+\[(?P<status>PASS|FAIL|ERR)\]\s+(?P<name>.*)$`),
+}
+
+// aliases are the formats that SWE-bench names after a project.
+var aliases = map[string]string{
+	"astroid": "pytest", "flask": "pytest", "marshmallow": "pytest", "pvlib": "pytest", "pyvista": "pytest",
+	"sqlfluff": "pytest", "xarray": "pytest",
+	"pydicom": "pytest_options", "pylint": "pytest_options", "requests": "pytest_options",
+	"astropy": "pytest_v2", "scikit": "pytest_v2", "sphinx": "pytest_v2",
+}
+
+// Parse reads a log in a format that a SWE-bench row names, such as "parse_log_django".
+func Parse(format, log string) (Results, error) {
+	name := strings.TrimPrefix(format, "parse_log_")
+	if alias, ok := aliases[name]; ok {
+		name = alias
+	}
+	parse, ok := parsers[name]
+	if !ok {
+		return nil, fmt.Errorf("there is no parser for test logs in the format %q", format)
+	}
+	results := Results{}
+	parse(strings.Split(log, "\n"), results)
+	return results, nil
+}
+
+// words are the runners' ways to say each status.
+var words = map[string]Status{
+	"PASSED": Passed, "PASS": Passed, "Passed": Passed, "ok": Passed, "OK": Passed, "SUCCESS": Passed, "✓": Passed, "✔": Passed, "√": Passed,
+	"FAILED": Failed, "FAIL": Failed, "Failed": Failed, "F": Failed, "not ok": Failed, "FAILURE": Failed, "ERR": Failed,
+	"✕": Failed, "×": Failed, "✖": Failed, "unexpected success": Failed,
+	"ERROR": Errored, "E": Errored, "Exception": Errored, "Timeout": Errored, "Not Run": Errored, "Subprocess aborted": Errored,
+	"SKIPPED": Skipped, "SKIP": Skipped, "Skipped": Skipped, "skipped": Skipped, "ignored": Skipped, "s": Skipped, "w": Skipped,
+	"Not Run (Disabled)": Skipped, "○": Skipped, "↓": Skipped, "﹣": Skipped,
+	"XFAIL": XFailed, "expected failure": XFailed, "f": XFailed,
+}
+
+// A linePattern finds a name and a status in one trimmed line.
+type linePattern struct{ *regexp.Regexp }
+
+func pattern(expression string) linePattern { return linePattern{regexp.MustCompile(expression)} }
+
+func (p linePattern) read(line string) (name string, status Status, ok bool) {
+	match := p.FindStringSubmatch(strings.TrimSpace(line))
+	if match == nil {
+		return "", "", false
+	}
+	return match[p.SubexpIndex("name")], words[match[p.SubexpIndex("status")]], true
+}
+
+func byLine(expression string) parser {
+	p := pattern(expression)
+	return func(lines []string, results Results) {
+		for _, line := range lines {
+			if name, status, ok := p.read(line); ok {
+				results[name] = status
+			}
+		}
+	}
+}
