@@ -1,0 +1,117 @@
+package tracker
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"lingxi/internal/text"
+)
+
+// A calendar reads the dates of one source, to the day: they only guard against joining a change
+// to the wrong issue, and exports seldom say which time zone they are in.
+type calendar struct {
+	dayFirst, monthFirst bool
+	// Dates that were left out, for the user's information.
+	ambiguous, unreadable []string
+}
+
+var (
+	yearFirst   = regexp.MustCompile(`^(\d{4})(?:[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)|(\d\d)(\d\d)(?:T|$))`)
+	yearLast    = regexp.MustCompile(`^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b`)
+	dayMonth    = regexp.MustCompile(`(?i)^(?:[a-z]+,? )?(\d\d?)(?:st|nd|rd|th)?[-/. ]*([a-z]{3})[a-z]*[-/., ]*(\d{4}|\d\d)\b`)
+	monthDay    = regexp.MustCompile(`(?i)^(?:[a-z]+,? )?([a-z]{3})[a-z]*\.? +(\d\d?)(?:st|nd|rd|th)?,? (?:[\d:]{8} (?:[a-z]+ )?)?(\d{4})\b`)
+	sinceEpoch  = regexp.MustCompile(`^(\d{9,10})(?:\d{3}|\d{6}|\.\d+)?$`) // Trac counts microseconds
+	spreadsheet = regexp.MustCompile(`^([2-6]\d{4})(?:[.,]\d+)?$`)
+)
+
+// learn looks at a date ahead of reading: one 31/01/2024 settles what 01/02/2024 means.
+func (c *calendar) learn(cell string) {
+	if m := yearLast.FindStringSubmatch(strings.TrimSpace(cell)); m != nil {
+		c.dayFirst = c.dayFirst || number(m[1]) > 12 || m[2] == "."
+		c.monthFirst = c.monthFirst || number(m[3]) > 12
+	}
+}
+
+// read returns the zero time for a date that is missing, ambiguous or unreadable.
+func (c *calendar) read(cell string) time.Time {
+	cell = strings.Join(strings.Fields(cell), " ")
+	if cell == "" || strings.HasPrefix(cell, "0001-01-01") { // gh's spelling of never
+		return time.Time{}
+	}
+	date := unmistakableDate(cell)
+	if m := yearLast.FindStringSubmatch(cell); m != nil {
+		first, second := number(m[1]), number(m[3])
+		switch {
+		case first > 12 || first == second || second <= 12 && c.dayFirst && !c.monthFirst:
+			date = day(m[4], second, first)
+		case second > 12 || c.monthFirst && !c.dayFirst:
+			date = day(m[4], first, second)
+		default:
+			c.ambiguous = append(c.ambiguous, cell)
+			return time.Time{}
+		}
+	}
+	if date.IsZero() {
+		c.unreadable = append(c.unreadable, cell)
+	}
+	return date
+}
+
+func unmistakableDate(cell string) time.Time {
+	if m := yearFirst.FindStringSubmatch(cell); m != nil {
+		return day(m[1], number(m[2]+m[4]), number(m[3]+m[5]))
+	}
+	if m := dayMonth.FindStringSubmatch(cell); m != nil {
+		return day(m[3], month(m[2]), number(m[1]))
+	}
+	if m := monthDay.FindStringSubmatch(cell); m != nil {
+		return day(m[3], month(m[1]), number(m[2]))
+	}
+	if m := sinceEpoch.FindStringSubmatch(cell); m != nil {
+		return time.Unix(int64(number(m[1])), 0).UTC().Truncate(24 * time.Hour)
+	}
+	if m := spreadsheet.FindStringSubmatch(cell); m != nil {
+		return time.Date(1899, time.December, 30+number(m[1]), 0, 0, 0, 0, time.UTC)
+	}
+	return time.Time{}
+}
+
+// day returns the zero time if there is no such day.
+func day(year string, month, dayOfMonth int) time.Time {
+	layout := "2006-1-2"
+	if len(year) == 2 {
+		layout = "06-1-2"
+	}
+	date, _ := time.Parse(layout, fmt.Sprintf("%s-%d-%d", year, month, dayOfMonth))
+	return date
+}
+
+func month(name string) int {
+	date, err := time.Parse("Jan", name)
+	if err != nil {
+		return 0
+	}
+	return int(date.Month())
+}
+
+// number reads what a pattern has already shown to be digits.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func (c *calendar) notes() []string {
+	var notes []string
+	note := func(dates []string, why string) {
+		if len(dates) > 0 {
+			notes = append(notes, fmt.Sprintf("%s not used, such as %q: %s; write dates as 2024-01-31",
+				text.Count(len(dates), "date was", "dates were"), text.Clip(dates[0], 40), why))
+		}
+	}
+	note(c.ambiguous, "day and month cannot be told apart")
+	note(c.unreadable, "the spelling is not known")
+	return notes
+}

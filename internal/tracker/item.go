@@ -1,0 +1,168 @@
+package tracker
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An item is an issue or pull request in JSON, as the GitHub and GitLab APIs or the gh command
+// spell it.
+type item struct {
+	Number scalar `json:"number"`
+	IID    scalar `json:"iid"`
+	Key    scalar `json:"key"`
+	ID     scalar `json:"id"`
+
+	Title       *string `json:"title"`
+	Summary     *string `json:"summary"`
+	Body        *string `json:"body"`
+	Description *string `json:"description"`
+
+	State     string `json:"state"`
+	Status    names  `json:"status"`
+	Type      names  `json:"type"`
+	IssueType names  `json:"issueType"`
+	Labels    names  `json:"labels"`
+
+	Created      scalar `json:"created_at"`
+	CreatedCamel scalar `json:"createdAt"`
+	Closed       scalar `json:"closed_at"`
+	ClosedCamel  scalar `json:"closedAt"`
+	Updated      string `json:"updated_at"`
+	UpdatedCamel string `json:"updatedAt"`
+
+	URL     string `json:"url"`
+	HTMLURL string `json:"html_url"`
+	WebURL  string `json:"web_url"`
+
+	PullRequest  *struct{} `json:"pull_request"`
+	MergedAt     string    `json:"merged_at"`
+	MergeCommit  string    `json:"merge_commit_sha"`
+	SquashCommit string    `json:"squash_commit_sha"`
+	HeadCommit   string    `json:"sha"`
+
+	ClosingPulls []closer `json:"closedByPullRequestsReferences"`
+	Timeline     struct {
+		Nodes []struct{ Closer closer }
+	} `json:"timelineItems"`
+}
+
+// A closer is the commit or the pull request that closed an issue.
+type closer struct {
+	OID         string
+	Number      int
+	URL         string
+	MergeCommit struct{ OID string }
+}
+
+var ticketURL = regexp.MustCompile(`^https?://[^/]+/(?:(?:api/v3/)?repos/)?(.+?)(?:/-)?/(issues|work_items|pulls?|merge_requests)/\d+$`)
+
+// parseTicketURL gives the project of a ticket's address, and the word before its number.
+func parseTicketURL(address string) (project, section string) {
+	if parts := ticketURL.FindStringSubmatch(address); parts != nil {
+		return strings.ToLower(parts[1]), parts[2]
+	}
+	return "", ""
+}
+
+// ticket converts the item. A project that the item's address names outranks the one given.
+func (it item) ticket(project string, dates *calendar) (Ticket, error) {
+	own, section := parseTicketURL(cmp.Or(it.HTMLURL, it.WebURL, it.URL))
+	number := cmp.Or(it.Number, it.IID, it.Key)
+	if number == "" && section == "" { // next to an address, id is the forge's own row number
+		number = it.ID
+	}
+	if number == "" {
+		return Ticket{}, errors.New(`there is no "number"; with gh, ask for --json number,title,body,labels,state,createdAt,closedAt,url`)
+	}
+	ref, ok := parseRef(string(number))
+	if !ok {
+		return Ticket{}, fmt.Errorf("%q is not an issue's number or key", number)
+	}
+	t := Ticket{
+		Ref:     ref,
+		Project: cmp.Or(own, strings.ToLower(project)),
+		Labels:  slices.Concat(it.IssueType, it.Type, it.Labels),
+		Open:    isOpen(it.State) || slices.ContainsFunc(it.Status, isOpen),
+		Created: dates.read(string(cmp.Or(it.Created, it.CreatedCamel))),
+		Closed:  dates.read(string(cmp.Or(it.Closed, it.ClosedCamel))),
+	}
+	title, body := cmp.Or(it.Title, it.Summary), cmp.Or(it.Body, it.Description)
+	switch {
+	case section == "merge_requests":
+		t.Ref = "!" + strings.TrimPrefix(ref, "#")
+		fallthrough
+	case it.PullRequest != nil || strings.HasPrefix(section, "pull"):
+		if it.State == "merged" || it.MergedAt != "" {
+			t.ClosedBy = withoutBlanks(it.MergeCommit, it.SquashCommit, it.HeadCommit)
+		}
+		return t.pullRequest(orBlank(body)), nil
+	case title == nil && body == nil:
+		return Ticket{}, fmt.Errorf(`%s has neither "title" nor "body"`, ref)
+	}
+	t.ClosedBy = it.closers(t.Project)
+	return t.issue(orBlank(title), orBlank(body)), nil
+}
+
+func (it item) closers(project string) []string {
+	closers := it.ClosingPulls
+	for _, event := range it.Timeline.Nodes {
+		closers = append(closers, event.Closer)
+	}
+	var found []string
+	for _, c := range closers {
+		found = append(found, c.OID, c.MergeCommit.OID)
+		home, section := parseTicketURL(c.URL)
+		switch {
+		case section != "" && project != "" && home != project:
+			found = append(found, home+"#"+strconv.Itoa(c.Number))
+		case c.Number != 0:
+			found = append(found, "#"+strconv.Itoa(c.Number))
+		}
+	}
+	return withoutBlanks(found...)
+}
+
+func orBlank(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}
+
+// A scalar is a JSON string or number.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' || data[0] == 'n' {
+		return json.Unmarshal(data, (*string)(s))
+	}
+	return json.Unmarshal(data, (*json.Number)(s))
+}
+
+// names is a name, an object with a name, a list of either, or a GraphQL connection of them.
+type names []string
+
+func (n *names) UnmarshalJSON(data []byte) error {
+	var holder struct {
+		Name  string
+		Nodes []names
+	}
+	var err error
+	switch data[0] {
+	case '"':
+		err = json.Unmarshal(data, &holder.Name)
+	case '[':
+		err = json.Unmarshal(data, &holder.Nodes)
+	case '{':
+		err = json.Unmarshal(data, &holder)
+	}
+	*n = append(withoutBlanks(holder.Name), slices.Concat(holder.Nodes...)...)
+	return err
+}
