@@ -2,6 +2,9 @@ package llm
 
 import "unicode/utf8"
 
+// DefaultMaxTokens is the longest reply to a Request that sets no MaxTokens.
+const DefaultMaxTokens = 4096
+
 const (
 	messageOverhead = 8   // role markers around each message, call and tool
 	toolsOverhead   = 400 // the instructions that servers add when tools are offered
@@ -60,9 +63,10 @@ func (m Message) EstimateTokens() int {
 	return tokens
 }
 
-// EstimateTokens is the size of the prompt, without the reply, erring on the high side.
+// EstimateTokens is the size of the messages and tools, erring on the high side. The schema is
+// left out, since local servers keep it out of the prompt.
 func (r Request) EstimateTokens() int {
-	tokens := messageOverhead + EstimateTokens(string(r.Schema))
+	tokens := messageOverhead
 	for _, message := range r.Messages {
 		tokens += message.EstimateTokens()
 	}
