@@ -29,6 +29,11 @@ type Meter struct {
 	Record func(context.Context, llm.Usage)
 }
 
+// Unlimited returns a meter that only redacts.
+func Unlimited() Meter {
+	return Meter{Budget: NewBudget(config.Budget{}), Pace: NewPace(0, 0), Record: func(context.Context, llm.Usage) {}}
+}
+
 // Cost is the price of some usage, in dollars.
 func Cost(price config.Price, usage llm.Usage) float64 {
 	fresh, cached, output := float64(usage.Input-usage.Cached), float64(usage.Cached), float64(usage.Output)

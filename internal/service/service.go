@@ -11,6 +11,7 @@ import (
 // A Service does lingxi's work on the data in one home. It is safe for concurrent use.
 type Service struct {
 	settings config.Settings
+	models   modelPool
 }
 
 // Open prepares the home that settings name. It contacts no model and no tracker.
