@@ -15,14 +15,16 @@ type Ledger interface {
 	Append(ctx context.Context, batch Batch) error
 }
 
-// A Landing is one unit of history that was read: a commit, or a merge with all that it brought in.
+// A Landing is a commit in the order of landing: after its first parent's ancestors, then its others'.
 type Landing struct {
 	Position int
 	Commit   string
-	// Mainline is set on the first-parent line. The rest are parts of a merge that was opened up.
+	// Mainline is set on the first-parent line, where the positions so far are exactly the ancestors.
 	Mainline bool
 	// Skipped says why it gave no precedent.
 	Skipped string
+	// Generated lists the files that it marked as written by a program.
+	Generated []string
 }
 
 // A Document is a precedent with the words of its patch, which are searched and never shown.
@@ -31,6 +33,9 @@ type Document struct {
 	Message     string `json:"message"`      // the commit messages, where the problem text lacks them
 	SourceWords string `json:"source_words"` // identifiers on changed source lines
 	TestWords   string `json:"test_words"`   // identifiers on added test lines
+	// PatchIDs identify the patches of its steps, and Undoes the precedent that it reverts.
+	PatchIDs []string `json:"patch_ids,omitempty"`
+	Undoes   string   `json:"undoes,omitempty"`
 }
 
 // A Rename is a source file's change of path.

@@ -1,0 +1,97 @@
+// Package code knows what files are for and where their definitions are, in any language,
+// from names and indentation alone.
+package code
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-enry/go-enry/v2/data"
+
+	"lingxi/knowledge"
+)
+
+var (
+	// Linguist's own list is not used: it counts folders such as cache/ and env/ as vendored.
+	vendorFolders = set("vendor vendored _vendor vendors third_party third-party thirdparty 3rdparty node_modules bower_components godeps site-packages extern cextern")
+	// Deeper down, these names are as often the project's own.
+	topVendorFolders = set("deps external")
+	testFolders      = set("test tests __tests__ spec specs testdata test-data testsuite e2e __mocks__ unittests regressiontests")
+	docFolders       = set("doc docs documentation man examples example samples demo demos website")
+	changelogFolders = set("changelog changelogs changelog.d changes newsfragments news news.d .changeset whatsnew releasenotes release-notes releases upcoming_changes")
+	changelogNames   = set("changelog changes news history release-notes release_notes releasenotes releases whatsnew whats-new")
+
+	proseExtensions = set(".md .markdown .mdx .rst .txt .adoc .asciidoc .rdoc .pod .tex .org .1 .3")
+	// Linguist gives some of these to a programming language, but they are nearly always data.
+	dataExtensions = set(".po .pot .mo .json .jsonl .yaml .yml .toml .xml .svg .csv .tsv .lock .sum .mod .ini .cfg .conf .properties .map .snap .ipynb .fits .dat .pdf .png .gif .jpg .ico .patch .diff .mk .cmake .am .in .m4 .ac .gradle .gemspec")
+	// Linguist calls these markup or data, but faults are fixed in them as in any code.
+	otherSourceExtensions = set(".html .htm .css .scss .sass .less .vue .svelte .astro .sql .proto .graphql .jinja .j2 .erb .tmpl .hbs")
+
+	generatedName = regexp.MustCompile(`[.-]min\.(js|css)$|\.pb\.(go|cc|h)$|_pb2(_grpc)?\.pyi?$|[._]generated\.\w+$|[._]gen\.(go|ts)$|^zz_generated|\.(g|freezed)\.dart$|\.designer\.cs$|\.bundle\.js$`)
+	generatedMark = regexp.MustCompile(`(?i)^\s*(//|#|/?\*|--|;|<!--).*(generated\b.*\bdo not (edit|modify)|@generated|\b(auto-?generated|automatically generated) (by|from|file)|do not edit.*\bgenerated)`)
+	testName      = regexp.MustCompile(`^(test[_-].*|tests|conftest|.*[._-](test|tests|spec|unittest))$`)
+	testClass     = regexp.MustCompile(`[a-z0-9](Test|Tests|Spec|IT)$`)
+)
+
+// RoleOf says what the file at a slash-separated path is for.
+func RoleOf(filePath string) knowledge.Role {
+	folder, name := path.Split(strings.ToLower(filePath))
+	folders := strings.Split(strings.TrimSuffix(folder, "/"), "/")
+	extension := path.Ext(name)
+	stem := strings.TrimSuffix(name, extension)
+	within := func(names map[string]bool) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return names[folder] })
+	}
+
+	isCode := isCodeExtension(extension) || extension == "" && (folders[0] == "bin" || folders[0] == "libexec")
+	switch {
+	case within(vendorFolders) || topVendorFolders[folders[0]]:
+		return knowledge.RoleVendored
+	case isCode && (generatedName.MatchString(name) || folders[0] == "dist" || slices.Contains(folders, "__generated__")):
+		return knowledge.RoleGenerated
+	case !isCode && (changelogNames[stem] || within(changelogFolders)) && !within(testFolders):
+		return knowledge.RoleChangelog
+	case isTestFolder(folders), isCode && isTestFile(path.Base(filePath), stem):
+		return knowledge.RoleTest
+	case proseExtensions[extension] && name != "cmakelists.txt", docFolders[folders[0]]:
+		return knowledge.RoleDocs
+	case isCode && !strings.HasPrefix(filePath, "."):
+		return knowledge.RoleSource
+	}
+	return knowledge.RoleOther
+}
+
+// isTestFolder trusts testing/ only at the top: deeper down it is usually code that is shipped.
+func isTestFolder(folders []string) bool {
+	return folders[0] == "testing" || slices.ContainsFunc(folders, func(folder string) bool {
+		return testFolders[folder] || strings.HasPrefix(folder, "tests-") || strings.HasSuffix(folder, ".tests")
+	})
+}
+
+func isTestFile(name, lowerStem string) bool {
+	return testName.MatchString(lowerStem) || testClass.MatchString(strings.TrimSuffix(name, path.Ext(name)))
+}
+
+func isCodeExtension(extension string) bool {
+	if proseExtensions[extension] || dataExtensions[extension] {
+		return false
+	}
+	return otherSourceExtensions[extension] || slices.ContainsFunc(data.LanguagesByExtension[extension], func(language string) bool {
+		return data.Type(data.LanguagesType[language]) == data.TypeProgramming
+	})
+}
+
+// MarksGenerated reports whether the first lines of a file say that a program wrote it.
+func MarksGenerated(head []string) bool {
+	return slices.ContainsFunc(head[:min(len(head), 8)], generatedMark.MatchString)
+}
+
+func set(words string) map[string]bool {
+	members := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		members[word] = true
+	}
+	return members
+}

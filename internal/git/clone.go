@@ -1,0 +1,69 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+var remotePattern = regexp.MustCompile(`^((https?|ssh|git|file)://.|[\w][\w.-]*@[\w.-]+:.)`)
+
+// IsURL reports whether source names a remote rather than a folder.
+func IsURL(source string) bool { return remotePattern.MatchString(source) }
+
+// WithoutCredentials removes what could be a password or token from a URL.
+func WithoutCredentials(remote string) string {
+	parsed, err := url.Parse(remote)
+	if err != nil || parsed.User == nil || !strings.HasPrefix(parsed.Scheme, "http") {
+		return remote
+	}
+	parsed.User = nil
+	return parsed.String()
+}
+
+// Mirror makes dir a bare copy of the default branch and tags of a remote, or brings it up to date.
+func Mirror(ctx context.Context, remote, dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		if err := initBare(ctx, remote, dir); err != nil {
+			return err
+		}
+	}
+	// The URL is given on each fetch, so that its credentials are never written down.
+	cmd := command(ctx, "--git-dir", dir, "-c", "gc.autoDetach=false", "fetch", "--quiet", "--force", "--tags",
+		"--no-write-fetch-head", "--update-shallow", "--end-of-options", remote, "+HEAD:refs/heads/mined")
+	if _, err := output(cmd); err != nil {
+		clean := WithoutCredentials(remote)
+		if strings.Contains(err.Error(), "couldn't find remote ref HEAD") {
+			return fmt.Errorf("%s is empty: it has no commits", clean)
+		}
+		return fmt.Errorf("fetch %s: %s", clean, strings.ReplaceAll(err.Error(), remote, clean))
+	}
+	return nil
+}
+
+// initBare asks the remote for its hash function, since a copy must use the same one.
+func initBare(ctx context.Context, remote, dir string) error {
+	head, err := output(command(ctx, "ls-remote", "--end-of-options", remote, "HEAD"))
+	if err != nil {
+		clean := WithoutCredentials(remote)
+		return fmt.Errorf("reach %s: %s", clean, strings.ReplaceAll(err.Error(), remote, clean))
+	}
+	format := "sha1"
+	if hash, _, _ := strings.Cut(string(head), "\t"); len(hash) == 64 {
+		format = "sha256"
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return err
+	}
+	draft := dir + ".new" // renamed when whole, so that a kill leaves nothing half made
+	if _, err := output(command(ctx, "init", "--quiet", "--bare", "--initial-branch=mined", "--object-format="+format, draft)); err != nil {
+		return err
+	}
+	return os.Rename(draft, dir)
+}

@@ -1,0 +1,132 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lingxi/internal/code"
+	"lingxi/internal/text"
+	"lingxi/knowledge"
+)
+
+// MaxPatchSize is the length at which Patch cuts its answer.
+const MaxPatchSize = 1 << 20
+
+// diffSettings bound memory, and make files of over a megabyte count as binary.
+var diffSettings = []string{
+	"-c", "core.bigFileThreshold=1m", "-c", "core.deltaBaseCacheLimit=64m",
+	"-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=8m", "-c", "core.quotePath=false",
+}
+
+// Patch returns the unified diff between two commits, of the given paths or else of all.
+func (r *Repo) Patch(ctx context.Context, base, commit string, paths ...string) (string, error) {
+	args := append([]string{"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv",
+		"--end-of-options", base, commit, "--"}, paths...)
+	var patch []byte
+	err := stream(r.command(ctx, slices.Concat(diffSettings, args)...), func(out io.Reader) (err error) {
+		if patch, err = io.ReadAll(io.LimitReader(out, MaxPatchSize+1)); err == nil {
+			_, err = io.Copy(io.Discard, out)
+		}
+		return err
+	})
+	if err != nil {
+		return "", fmt.Errorf("read the patch of %.12s: %w", commit, err)
+	}
+	return strings.ToValidUTF8(text.Clip(string(patch), MaxPatchSize), "\uFFFD"), nil
+}
+
+// Detail is how much Diffs reports.
+type Detail int
+
+// The levels of detail.
+const (
+	NamesOnly Detail = iota
+	WithLines        // also renames, and the changed lines of code and changelogs
+)
+
+// Diffs calls each once for every step, in order. A step without a base is a root commit.
+// One that cannot be read has an error matching ErrMissingObject, and does not stop the rest.
+func (r *Repo) Diffs(ctx context.Context, steps []knowledge.Step, detail Detail, each func([]FileDiff, error)) error {
+	for len(steps) > 0 {
+		done, err := r.diffUntilFailure(ctx, steps, detail, each)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		// git buffers its output, so the step after the last one finished need not be the one at fault.
+		if _, err := r.diffUntilFailure(ctx, steps[done:done+1], detail, each); err != nil {
+			if !isUnreadable(err) {
+				return err
+			}
+			each(nil, fmt.Errorf("%w: %w", ErrMissingObject, err))
+		}
+		steps = steps[done+1:]
+	}
+	return nil
+}
+
+// isUnreadable tells git's giving up on an object from its being killed or failing to start.
+func isUnreadable(err error) bool {
+	var exit interface{ ExitCode() int }
+	return errors.As(err, &exit) && exit.ExitCode() == 128
+}
+
+func (r *Repo) diffUntilFailure(ctx context.Context, steps []knowledge.Step, detail Detail, each func([]FileDiff, error)) (done int, err error) {
+	args := []string{"diff-tree", "--stdin", "--always", "--root", "-r", "--raw", "--no-abbrev"}
+	if detail == WithLines {
+		args = append(args, "-M", "-l300", "-p", "-U0", "--no-ext-diff", "--no-textconv")
+	}
+	// An empty working tree and index keep the repository's own attributes from changing the result.
+	empty := filepath.Join(r.CommonDir, "lingxi-absent")
+	settings := append([]string{"--work-tree", empty, "-c", "core.bare=false", "-c", "core.attributesFile=/dev/fd/3",
+		"-c", "diff.script.xfuncname=" + code.ScriptHeadings}, diffSettings...)
+	cmd := r.command(ctx, append(settings, args...)...)
+	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+empty, "GIT_ATTR_NOSYSTEM=1")
+	cmd.Dir = r.CommonDir
+
+	attributes, err := pipeOf(code.DiffAttributes())
+	if err != nil {
+		return 0, err
+	}
+	defer attributes.Close()
+	cmd.ExtraFiles = []*os.File{attributes}
+
+	var input bytes.Buffer
+	for _, step := range steps {
+		fmt.Fprintln(&input, strings.TrimSpace(step.Commit+" "+step.Base))
+	}
+	cmd.Stdin = &input
+
+	parser := diffParser{finish: func(files []FileDiff) { each(files, nil); done++ }}
+	if err := stream(cmd, func(out io.Reader) error { return parser.parse(bufio.NewReaderSize(out, 64<<10)) }); err != nil {
+		return done, err
+	}
+	parser.flush()
+	if done != len(steps) {
+		return min(done, len(steps)-1), fmt.Errorf("git answered for %d of %d commits", done, len(steps))
+	}
+	return done, nil
+}
+
+// pipeOf hands a child a small file without leaving one on disk.
+func pipeOf(content string) (*os.File, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		defer writer.Close()
+		_, _ = writer.WriteString(content) // fails only if git has ended, which is reported
+	}()
+	return reader, nil
+}

@@ -1,0 +1,196 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+
+	"lingxi/knowledge"
+)
+
+// MaxFileSize is the size of the largest file that a snapshot will read.
+const MaxFileSize = 32 << 20
+
+// ErrMissingObject means that the repository lacks part of its own history.
+var ErrMissingObject = errors.New("missing object")
+
+// objectReader reads with go-git, and with git where that fails: SHA-256, loose packs, or a
+// repack since opening. The lock is needed because go-git is unsafe even for concurrent reads.
+type objectReader struct {
+	repo *Repo
+
+	mu      sync.Mutex
+	storage *filesystem.Storage
+	batch   *catFile
+}
+
+func (o *objectReader) read(hash string) ([]byte, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	content, err := o.readDirect(hash)
+	if err == nil || errors.Is(err, knowledge.ErrTooLarge) {
+		return content, err
+	}
+	return o.readThroughGit(hash)
+}
+
+func (o *objectReader) size(hash string) (int64, error) {
+	o.mu.Lock()
+	size, err := o.sizeDirect(hash)
+	o.mu.Unlock()
+	if err == nil {
+		return size, nil
+	}
+	out, err := o.repo.Run(context.Background(), "cat-file", "-s", hash)
+	if err != nil {
+		return 0, fmt.Errorf("%w %s", ErrMissingObject, hash)
+	}
+	return strconv.ParseInt(strings.TrimSpace(string(out)), 10, 64)
+}
+
+func (o *objectReader) sizeDirect(hash string) (int64, error) {
+	if !plumbing.IsHash(hash) {
+		return 0, plumbing.ErrObjectNotFound
+	}
+	if o.storage == nil {
+		// Opened directly, since git.Open refuses worktrees, sparse checkouts and some refspecs.
+		o.storage = filesystem.NewStorageWithOptions(osfs.New(o.repo.CommonDir), cache.NewObjectLRU(32*cache.MiByte),
+			filesystem.Options{KeepDescriptors: true, ExclusiveAccess: true, AlternatesFS: osfs.New("/")})
+	}
+	return o.storage.EncodedObjectSize(plumbing.NewHash(hash))
+}
+
+func (o *objectReader) readDirect(hash string) ([]byte, error) {
+	size, err := o.sizeDirect(hash)
+	if err != nil {
+		return nil, err
+	}
+	if size > MaxFileSize {
+		return nil, tooLarge(size)
+	}
+	object, err := o.storage.EncodedObject(plumbing.AnyObject, plumbing.NewHash(hash))
+	if err != nil {
+		return nil, err
+	}
+	reader, err := object.Reader()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	content := make([]byte, object.Size())
+	_, err = io.ReadFull(reader, content)
+	return content, err
+}
+
+func (o *objectReader) readThroughGit(hash string) (content []byte, err error) {
+	if o.batch == nil {
+		if o.batch, err = o.repo.startCatFile(context.Background()); err != nil {
+			return nil, err
+		}
+	}
+	if content, err = o.batch.read(hash); err != nil {
+		o.batch.stop() // it may have died, or be midway through an object
+		o.batch = nil
+	}
+	return content, err
+}
+
+func (o *objectReader) close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.batch != nil {
+		o.batch.stop()
+		o.batch = nil
+	}
+	if o.storage == nil {
+		return nil
+	}
+	storage := o.storage
+	o.storage = nil
+	return storage.Close()
+}
+
+// catFile is a running `git cat-file --batch`.
+type catFile struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
+	cmd := r.command(ctx, "cat-file", "--batch")
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &catFile{cmd, in, bufio.NewReader(out)}, nil
+}
+
+func (c *catFile) read(hash string) ([]byte, error) {
+	if _, err := fmt.Fprintln(c.in, hash); err != nil {
+		return nil, err
+	}
+	var name, kind string
+	var size int64
+	header, _ := c.out.ReadString('\n') // git answers "HASH missing", or dies in a partial clone
+	if _, err := fmt.Sscan(header, &name, &kind, &size); err != nil {
+		return nil, fmt.Errorf("%w %s", ErrMissingObject, hash)
+	}
+	if size > MaxFileSize {
+		return nil, tooLarge(size)
+	}
+	content := make([]byte, size+1) // a line break follows
+	if _, err := io.ReadFull(c.out, content); err != nil {
+		return nil, fmt.Errorf("read object %s: %w", hash, err)
+	}
+	return content[:size], nil
+}
+
+func (c *catFile) stop() {
+	_ = c.cmd.Process.Kill()
+	_ = c.cmd.Wait() // reports the kill
+}
+
+func tooLarge(size int64) error {
+	return knowledge.Errorf(knowledge.ErrTooLarge, "%s is over the limit of %s",
+		humanize.IBytes(uint64(size)), humanize.IBytes(MaxFileSize))
+}
+
+// Blobs reads many files by hash, several times faster than a Snapshot does. Those that are
+// missing or too large are passed over.
+func (r *Repo) Blobs(ctx context.Context, hashes []string, each func(hash string, content []byte)) error {
+	reader := objectReader{repo: r}
+	defer reader.close() //nolint:errcheck // it opens no storage
+	for _, hash := range hashes {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		content, err := reader.readThroughGit(hash)
+		switch {
+		case err == nil:
+			each(hash, content)
+		case !errors.Is(err, ErrMissingObject) && !errors.Is(err, knowledge.ErrTooLarge):
+			return err
+		}
+	}
+	return nil
+}
