@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"lingxi/internal/agent"
+	"lingxi/internal/code"
+)
+
+const (
+	maxViewedLines  = 300
+	usualViewLines  = 120 // shown from a start that has no end
+	maxOutlineLines = 250
+)
+
+type viewInput struct {
+	Path   string `json:"path" jsonschema:"minLength=1" jsonschema_description:"A file, from the repository's root."`
+	Symbol string `json:"symbol,omitempty" jsonschema_description:"Show only this definition, such as Class.method."`
+	Start  int    `json:"start,omitempty" jsonschema_description:"The first line to show, counting from 1."`
+	End    int    `json:"end,omitempty" jsonschema_description:"The last line to show."`
+}
+
+// View is the tool that shows a file with line numbers.
+func View(tree fs.FS) agent.Tool {
+	return agent.NewTool("view", "Show a file, one definition in it, or a range of its lines. For a long file, giving only the path shows its outline.",
+		func(_ context.Context, in viewInput) (string, error) { return view(tree, in) })
+}
+
+func view(tree fs.FS, in viewInput) (string, error) {
+	content, err := Read(tree, in.Path)
+	if err != nil {
+		return "", err
+	}
+	lines := Lines(content)
+	switch {
+	case len(lines) == 0:
+		return "(the file is empty)", nil
+	case in.Symbol != "":
+		return viewSymbol(lines, code.Outline(in.Path, content), in)
+	case in.Start == 0 && in.End == 0:
+		if outline := code.Outline(in.Path, content); len(lines) > maxViewedLines && len(outline) > 1 {
+			return viewOutline(outline, len(lines)), nil
+		}
+		return viewLines(lines, 1, len(lines)), nil
+	}
+	start := max(in.Start, 1)
+	end := cmp.Or(in.End, start+usualViewLines-1)
+	if end < 0 {
+		end = len(lines)
+	}
+	if start > len(lines) || end < start {
+		return "", fmt.Errorf("there are no lines %d to %d; the file has %d", start, end, len(lines))
+	}
+	return viewLines(lines, start, min(end, len(lines))), nil
+}
+
+func viewSymbol(lines []string, outline []code.Definition, in viewInput) (string, error) {
+	named := slices.DeleteFunc(slices.Clone(outline), func(d code.Definition) bool {
+		return d.Name != in.Symbol && d.Qualified() != in.Symbol
+	})
+	if len(named) == 0 {
+		return viewOutline(outline, len(lines)), fmt.Errorf("%s does not define %s; its outline is above", in.Path, in.Symbol)
+	}
+	if len(named) > 1 {
+		return "Several definitions have that name.\n" + viewOutline(named, len(lines)), nil
+	}
+	return viewLines(lines, named[0].Line, named[0].EndLine), nil
+}
+
+func viewLines(lines []string, start, end int) string {
+	var out page
+	next := start
+	for next <= min(end, start+maxViewedLines-1) && out.add("%d\t%s", next, lines[next-1]) {
+		next++
+	}
+	if start > 1 || next <= len(lines) {
+		fmt.Fprintf(&out, "[lines %d to %d of %d]\n", start, next-1, len(lines))
+	}
+	return out.String()
+}
+
+func viewOutline(outline []code.Definition, length int) string {
+	var out page
+	out.add("Outline of a file of %d lines. View a symbol, or give start and end.", length)
+	if len(outline) > maxOutlineLines {
+		outline = slices.DeleteFunc(slices.Clone(outline), func(d code.Definition) bool { return d.Depth > 0 })
+		out.add("Inner definitions are left out.")
+	}
+	for i, definition := range outline {
+		if i == maxOutlineLines || !out.add("%d-%d\t%s%s", definition.Line, definition.EndLine, strings.Repeat("  ", definition.Depth), definition.Qualified()) {
+			fmt.Fprintf(&out, "[%d more; use search to find one]\n", len(outline)-i)
+			break
+		}
+	}
+	return out.String()
+}
