@@ -14,6 +14,9 @@ import (
 // Any other error of a run comes from the model's server, the context or something Fatal.
 var ErrStopped = errors.New("no usable answer")
 
+// ErrNotSaved is a failure of Task.Save.
+var ErrNotSaved = errors.New("the trajectory could not be saved")
+
 // A Task is work whose answer is the struct T.
 type Task[T any] struct {
 	Name  string // for the trajectory and for events
@@ -91,9 +94,15 @@ func Run[T any](ctx context.Context, task Task[T]) (Result[T], error) {
 // Room is how many tokens Prompt may grow by while the first request, and its reply, still fit
 // the model's window. An agent with tools needs much of that for their output.
 func (t Task[T]) Room() int {
+	window := t.Model.Info().Window
+	return window - t.Limits.withDefaults(window).Reply - t.Size()
+}
+
+// Size estimates the tokens of the first request, erring on the high side.
+func (t Task[T]) Size() int {
 	r, err := newRun(t)
 	if err != nil {
 		return 0 // Run reports the cause
 	}
-	return r.room() - r.size()
+	return r.size()
 }

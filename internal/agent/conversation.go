@@ -34,15 +34,15 @@ type conversation struct {
 	history   []llm.Message // after the prompt
 }
 
-func (c *conversation) open(system, prompt string, tools []Tool, schema json.RawMessage) error {
-	c.prompt, c.schema, c.answering = prompt, schema, len(tools) == 0
+func (c *conversation) open(system, prompt string, tools []Tool, result shape) error {
+	c.prompt, c.schema, c.answering = prompt, result.schema, len(tools) == 0
 	for _, tool := range tools {
 		c.tools = append(c.tools, tool.Tool)
 	}
-	c.tools = append(c.tools, llm.Tool{Name: finishTool, Description: "Give your answer, which ends the work.", Parameters: schema})
+	c.tools = append(c.tools, llm.Tool{Name: finishTool, Description: "Give your answer, which ends the work.", Parameters: result.schema})
 
 	// A schema that only constrains sampling is never seen by the model, so it is spelled out too.
-	answer, answerErr := prompts.Render("agent_answer", struct{ Schema string }{string(schema)})
+	answer, answerErr := prompts.Render("agent_answer", struct{ Fields string }{result.fields})
 	work, workErr := prompts.Render("agent_tools", struct {
 		Steps  int
 		Native bool
@@ -113,7 +113,11 @@ func (c *conversation) normalise(message llm.Message, step int) llm.Message {
 // room is how many tokens a request may have.
 func (c *conversation) room() int { return c.window - c.limits.Reply }
 
-func (c *conversation) size() int { return c.request().EstimateTokens() }
+func (c *conversation) size() int {
+	request := c.request()
+	request.Schema = nil // the system message holds all of it that the model reads
+	return request.EstimateTokens()
+}
 
 // fit compacts the history when the window is full, and reports whether the request now fits.
 // It frees more than it must, because each compaction costs the server its prompt cache.

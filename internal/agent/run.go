@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"lingxi/internal/redact"
 	"lingxi/knowledge"
 	"lingxi/llm"
 	"lingxi/prompts"
@@ -38,7 +39,7 @@ func newRun[T any](task Task[T]) (*run[T], error) {
 	info := task.Model.Info()
 	r := &run[T]{task: task, seen: map[string]bool{}}
 	r.conversation = conversation{window: info.Window, native: info.Tools, limits: task.Limits.withDefaults(info.Window)}
-	if err := r.open(task.System, task.Prompt, task.Tools, Schema[T]()); err != nil {
+	if err := r.open(task.System, task.Prompt, task.Tools, shapeOf[T]()); err != nil {
 		return nil, err
 	}
 	r.log = Trajectory{Agent: task.Name, Model: info.Name, Started: time.Now(), Messages: r.request().Messages}
@@ -175,7 +176,7 @@ func (r *run[T]) use(ctx context.Context, call llm.ToolCall) (string, error) {
 	case strings.TrimSpace(output) == "":
 		output = "(no output)"
 	}
-	output = shorten(strings.ToValidUTF8(output, "\uFFFD"), r.room()/3)
+	output = shorten(redact.Secrets(strings.ToValidUTF8(output, "\uFFFD")), r.room()/3)
 
 	// The same call twice running is a repeat even if its output holds a clock.
 	signature := call.Name + strings.Join(strings.Fields(call.Arguments), "")
@@ -264,7 +265,7 @@ func (r *run[T]) save() error {
 	snapshot := r.log
 	snapshot.Messages = slices.Clip(snapshot.Messages)
 	if err := r.task.Save(snapshot); err != nil {
-		return fmt.Errorf("saving the trajectory: %w", err)
+		return fmt.Errorf("%w: %w", ErrNotSaved, err)
 	}
 	return nil
 }

@@ -43,6 +43,7 @@ func Decode[T any](reply string) (T, error) {
 
 type shape struct {
 	schema   json.RawMessage
+	fields   string // the schema in words
 	compiled *validator.Schema
 }
 
@@ -65,7 +66,7 @@ func shapeOf[T any]() shape {
 	if err := errors.Join(err, unreadable, compiler.AddResource(location, document)); err != nil {
 		panic(fmt.Sprintf("schema of %s: %v", kind, err))
 	}
-	made := shape{schema, compiler.MustCompile(location)}
+	made := shape{schema, strings.TrimSpace(describeFields(reflected, "")), compiler.MustCompile(location)}
 	shapes.Store(kind, made)
 	return made
 }

@@ -59,3 +59,19 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestSchemaInWords(t *testing.T) {
+	type graded struct {
+		report
+		Grade string  `json:"grade" jsonschema:"enum=good,enum=bad"`
+		Trust float64 `json:"trust" jsonschema:"minimum=0,maximum=1"`
+	}
+	want := `- verdicts (array, at least 1 items, each object)
+  - cause (string): What went wrong.
+- note (string, optional)
+- grade (one of ["good","bad"])
+- trust (number, 0 to 1)`
+	if got := shapeOf[graded]().fields; got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}

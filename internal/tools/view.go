@@ -10,6 +10,7 @@ import (
 
 	"lingxi/internal/agent"
 	"lingxi/internal/code"
+	"lingxi/internal/redact"
 )
 
 const (
@@ -36,7 +37,7 @@ func view(tree fs.FS, in viewInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	lines := Lines(content)
+	lines := Lines(redact.Secrets(content)) // while whole: part of a key would not be recognised
 	switch {
 	case len(lines) == 0:
 		return "(the file is empty)", nil
