@@ -135,7 +135,7 @@ func (s *subject) mend(a answerParts) (dropped []string, err error) {
 	dropped = s.ground(a, true)
 	a.tidy()
 	if !slices.ContainsFunc(a.citations, func(list *[]knowledge.Citation) bool { return len(*list) > 0 }) {
-		return nil, s.complain(dropped)
+		return nil, errors.Join(errors.New("it cites no file that exists"), s.complain(dropped))
 	}
 	for a.maxWords > 0 && a.words() > a.maxWords {
 		longest := slices.MaxFunc(a.lists, func(x, y *[]string) int { return len(*x) - len(*y) })
