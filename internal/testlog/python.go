@@ -11,6 +11,8 @@ var (
 	skipCount      = regexp.MustCompile(`^\[\d+\]$`)
 	pytestOption   = regexp.MustCompile(`^(.*?)\[(.*)\]`)
 	colourRemains  = regexp.MustCompile(`\[\d+m|[\x01-\x1f]`)
+	mouseButtons   = strings.NewReplacer("MouseButton.LEFT", "1", "MouseButton.RIGHT", "3")
+	seaborn        = either(byLine(`^(?P<name>\S+)\s+(?P<status>PASSED) `), byLine(`^(?P<status>PASSED|FAILED)\s+(?P<name>\S+)`))
 )
 
 // summaryFields splits a line of pytest's -rA summary, or returns nil for any other.
@@ -66,16 +68,24 @@ func pytestWholeNames(lines []string, results Results) {
 }
 
 var (
-	djangoResult  = pattern(`^(?P<name>.*) \.\.\.  ?(?P<status>ok|OK|FAIL|ERROR)$`)
-	djangoSkip    = pattern(`^(?P<name>.*?) \.\.\. (?P<status>skipped)`)
+	djangoResult = pattern(`^(?P<name>.*) \.\.\.  ?(?P<status>ok|OK|FAIL|ERROR)$`)
+	djangoSkip   = pattern(`^(?P<name>.*?) \.\.\. (?P<status>skipped)`)
+	// The runner's buffered banner, which holds " ... " itself, may land between a test and its result.
+	djangoBanner  = regexp.MustCompile(`(?m)^(.*?) \.\.\. Testing against Django installed in (?s:.*?) silenced\)\.\nok$`)
 	djangoHeading = pattern(`^(?P<status>FAIL|ERROR):\S*\s+(?P<name>\S+)`)
 )
+
+// djangoVersionTest prints Django's version in place of its result.
+const djangoVersionTest = "--version is equivalent to version"
 
 // django names a test by its docstring where it has one.
 func django(lines []string, results Results) {
 	var started string
 	for _, line := range lines {
 		line = strings.TrimSpace(line)
+		if strings.Contains(line, djangoVersionTest) {
+			results[djangoVersionTest] = Passed
+		}
 		if name, _, found := strings.Cut(line, " ... "); found {
 			started = name
 		}
@@ -87,6 +97,9 @@ func django(lines []string, results Results) {
 		if strings.HasPrefix(line, "ok") && started != "" { // the test printed something first
 			results[started] = Passed
 		}
+	}
+	for _, match := range djangoBanner.FindAllStringSubmatch(strings.Join(lines, "\n"), -1) {
+		results[match[1]] = Passed
 	}
 }
 

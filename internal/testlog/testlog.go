@@ -45,13 +45,38 @@ type parser func(lines []string, results Results)
 
 var parsers = map[string]parser{
 	"pytest": pytest(firstWord), "pytest_options": pytest(shortOption), "pytest_v2": pytestWholeNames,
-	"django": django, "sympy": sympy, "maven": maven, "gradle_custom": gradle,
+	"matplotlib": pytest(mouseButtons.Replace), "seaborn": seaborn, "django": django, "sympy": sympy,
+	"maven": maven, "gradle_custom": gradle, "karma": karma, "phpunit": phpunit, "doctest": doctest, "redis": redis,
+	"jest": jest, "jest_json": jestJSON, "immutable_js": either(jest, jestJSON),
+	"minitest": minitest, "cucumber": cucumber, "jekyll": either(cucumber, minitest),
+
 	"gotest": byLine(`^--- (?P<status>PASS|FAIL|SKIP): (?P<name>.+) \(.+\)$`),
 	"cargo":  byLine(`^test\s+(?P<name>\S+)\s+\.\.\.\s+(?P<status>ok|FAILED)$`),
-	"jest":   byLine(`^(?P<status>[✓✕○])\s+(?P<name>.+?)\s*?(?:\s\(\d+\s*m?s\))?$`),
 	"vitest": byLine(`^(?P<status>[✓×↓])\s(?P<name>.+?)(?:\s\d+\s*m?s?|\s\[skipped\])?$`),
 	"tap":    byLine(`^(?P<status>ok|not ok) \d+ (?P<name>.+)$`),
 	"ant":    byLine(`^\[junit\]\s+\[(?P<status>PASS|FAIL|ERR)\]\s+(?P<name>.*)$`),
+	"jq":     byLine(`^(?P<status>PASS|FAIL):\s(?P<name>.+)$`),
+
+	"googletest":             byLine(`^.*\[\s*(?P<status>OK|FAILED)\s*\]\s(?P<name>.*)\s\(.*\)$`),
+	"micropython_test":       byLine(`^(?P<status>pass|FAIL|skip)\s+(?P<name>.+)$`),
+	"ruby_unit":              byLine(`^(?:test: )?(?P<name>.+):\s+(?P<status>\.|[EFO]\b)`),
+	"rspec_transformed_json": byLine(`^(?P<name>.+) - (?P<status>passed|failed)`),
+}
+
+var (
+	jest     = byLine(`^(?P<status>[✓✕○])\s+(?P<name>.+?)\s*?(?:\s\(\d+\s*m?s\))?$`)
+	jestJSON = byLine(`^\[(?P<status>PASSED|FAILED)\]\s(?P<name>.+)$`)
+	minitest = byLine(`^(?P<name>.+)\. .*=.*(?P<status>[.FE])`)
+	cucumber = byLine(`^(?P<name>.*) \.+(?P<status>[.F])`)
+)
+
+// either reads the logs of a project that uses several runners.
+func either(choices ...parser) parser {
+	return func(lines []string, results Results) {
+		for _, parse := range choices {
+			parse(lines, results)
+		}
+	}
 }
 
 // aliases are the formats that SWE-bench names after a project.
@@ -85,6 +110,8 @@ var words = map[string]Status{
 	"ERROR": Errored, "E": Errored, "Exception": Errored, "Timeout": Errored, "Not Run": Errored, "Subprocess aborted": Errored,
 	"SKIPPED": Skipped, "SKIP": Skipped, "Skipped": Skipped, "skipped": Skipped, "ignored": Skipped, "s": Skipped, "w": Skipped,
 	"Not Run (Disabled)": Skipped, "○": Skipped, "↓": Skipped, "﹣": Skipped,
+	"pass": Passed, "passed": Passed, ".": Passed, "failed": Failed, "err": Failed, "✘": Failed,
+	"skip": Skipped, "ignore": Skipped, "O": Skipped, "↩": Skipped,
 	"XFAIL": XFailed, "expected failure": XFailed, "f": XFailed,
 }
 

@@ -1,0 +1,194 @@
+// Package report turns the trials of an evaluation into statistics, tables and a page.
+package report
+
+import "lingxi/llm"
+
+// A Report is everything that an evaluation found. Rates are fractions, and intervals are at 95%.
+type Report struct {
+	Arms []Arm `json:"arms"`
+	// Comparisons sets each arm against every arm before it.
+	Comparisons []Comparison `json:"comparisons"`
+	Setup       Setup        `json:"setup"`
+	Trials      []Trial      `json:"trials"`
+}
+
+// Setup is what it takes to repeat an evaluation.
+type Setup struct {
+	Version       string `json:"version"`
+	Dataset       string `json:"dataset"`
+	DatasetSHA256 string `json:"dataset_sha256"`
+	Tasks         int    `json:"tasks"`
+	Seed          uint64 `json:"seed"`
+	Grader        string `json:"grader"`
+	// Models is by role, Prompts holds a hash by name, and Settings those that shape an agent's work.
+	Models   map[string]string `json:"models"`
+	Prompts  map[string]string `json:"prompts"`
+	Settings map[string]string `json:"settings"`
+}
+
+// Status is how a trial ended.
+type Status string
+
+// Only Resolved and Unresolved trials are scored.
+const (
+	Resolved   Status = "resolved"
+	Unresolved Status = "unresolved"
+	// Infrastructure is a failure that says nothing of the arm, such as a rate limit or a missing toolchain.
+	Infrastructure Status = "infrastructure"
+	// Ungraded has a patch that no grader has seen.
+	Ungraded Status = "ungraded"
+	// Pending was not started, because the run stopped first.
+	Pending Status = "pending"
+)
+
+func (s Status) scored() bool { return s == Resolved || s == Unresolved }
+
+// Difficulty is the extent of a task's reference patch.
+type Difficulty string
+
+// The difficulties, easiest first.
+const (
+	OneFunction     Difficulty = "one function"
+	OneFile         Difficulty = "one file"
+	SeveralFiles    Difficulty = "several files"
+	InterfaceChange Difficulty = "interface change"
+)
+
+var difficulties = []Difficulty{OneFunction, OneFile, SeveralFiles, InterfaceChange}
+
+// A Trial is one arm on one task.
+type Trial struct {
+	Arm        string     `json:"arm"`
+	Task       string     `json:"task"`
+	Difficulty Difficulty `json:"difficulty,omitempty"`
+	Status     Status     `json:"status"`
+	Reason     string     `json:"reason,omitempty"`
+	// Log is the path of the test output, within the evaluation's folder.
+	Log string `json:"log,omitempty"`
+	// Agent is nil for an arm whose patches are given.
+	Agent *Agent `json:"agent,omitempty"`
+}
+
+// Agent is what lingxi did in a trial.
+type Agent struct {
+	Run     string `json:"run"`
+	Outcome string `json:"outcome"` // its own verdict: verified, unverified or failed
+	// Spent leaves out Distilling, which the first arm to need a record pays for all.
+	Spent      Spending `json:"spent"`
+	Distilling Spending `json:"distilling"`
+	Seconds    float64  `json:"seconds"`
+	Precedents []string `json:"precedents"`
+	// Files are where the analysis put the fault, best first, and Confidence how sure it was.
+	Files      []string `json:"files"`
+	Confidence float64  `json:"confidence"`
+	// FoundAt is the least k for which the first k of Files hold every file to mend, or 0.
+	FoundAt int        `json:"found_at"`
+	Cited   []Citation `json:"cited"`
+	// AnyResolved says whether any candidate patch resolves the task. It is nil unless the arm
+	// asks for several and all were graded.
+	AnyResolved *bool `json:"any_resolved,omitempty"`
+}
+
+// Spending is tokens, and their price if it is known.
+type Spending struct {
+	Tokens  llm.Usage `json:"tokens"`
+	Dollars float64   `json:"dollars,omitempty"`
+}
+
+func (s Spending) plus(other Spending) Spending {
+	return Spending{s.Tokens.Plus(other.Tokens), s.Dollars + other.Dollars}
+}
+
+// A Citation is a stage saying that it relied on a dimension of knowledge.
+type Citation struct {
+	Stage     string `json:"stage"`
+	Dimension string `json:"dimension"`
+}
+
+// An Arm sums up one arm's trials. Total counts the scored ones, which alone enter its rates.
+type Arm struct {
+	Name           string   `json:"name"`
+	Resolved       int      `json:"resolved"`
+	Total          int      `json:"total"`
+	Infrastructure int      `json:"infrastructure"`
+	Ungraded       int      `json:"ungraded"`
+	Pending        int      `json:"pending"`
+	PassAt1        Estimate `json:"pass_at_1"`
+	// PerfectPick is the rate if the best candidate had always been chosen.
+	PerfectPick  *Rate   `json:"perfect_pick,omitempty"`
+	ByDifficulty []Group `json:"by_difficulty"`
+	// Work is nil for an arm whose patches are given.
+	Work *Work `json:"work,omitempty"`
+}
+
+// Work sums up what lingxi did in an arm.
+type Work struct {
+	// Runs counts the finished runs, scored or not. Spending, time and Localisation cover them all.
+	Runs         int        `json:"runs"`
+	Spent        Spending   `json:"spent"`
+	Distilling   Spending   `json:"distilling"`
+	Seconds      float64    `json:"seconds"`
+	Localisation []Accuracy `json:"localisation"`
+	// Repair is the resolve rate where the first five files held the fault.
+	Repair Rate `json:"repair"`
+	// Calibration sets the stated confidence against what happened, in bands.
+	Calibration []Band `json:"calibration"`
+	// ByOutcome is the resolve rate for each of lingxi's own verdicts.
+	ByOutcome []Group `json:"by_outcome"`
+	Cited     []Use   `json:"cited"`
+}
+
+// An Estimate is a value with its interval.
+type Estimate struct {
+	Value float64 `json:"value"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+}
+
+// A Rate is hits out of a total, with Wilson's interval.
+type Rate struct {
+	Hits  int `json:"hits"`
+	Total int `json:"total"`
+	Estimate
+}
+
+// A Group is the resolve rate of some trials.
+type Group struct {
+	Name string `json:"name"`
+	Rate
+}
+
+// Accuracy is Acc@K: how often the first K files held every file to mend.
+type Accuracy struct {
+	K int `json:"k"`
+	Rate
+}
+
+// A Band holds the runs whose stated confidence was at least From and under To.
+type Band struct {
+	From   float64 `json:"from"`
+	To     float64 `json:"to"`
+	Stated float64 `json:"stated"` // their mean
+	// Located is Acc@1, and Resolved covers those that were scored.
+	Located  Rate `json:"located"`
+	Resolved Rate `json:"resolved"`
+}
+
+// A Use counts the runs that made a citation, and how many of those were resolved.
+type Use struct {
+	Citation
+	Runs     int `json:"runs"`
+	Resolved int `json:"resolved"`
+}
+
+// A Comparison sets two arms side by side on the tasks that were scored in both.
+type Comparison struct {
+	Arm      string `json:"arm"`
+	Baseline string `json:"baseline"`
+	Tasks    int    `json:"tasks"`
+	Won      int    `json:"won"`  // resolved by Arm alone
+	Lost     int    `json:"lost"` // resolved by Baseline alone
+	// Difference is Arm's rate less Baseline's, and P is from McNemar's exact test.
+	Difference Estimate `json:"difference"`
+	P          float64  `json:"p"`
+}
