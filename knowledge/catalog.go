@@ -71,7 +71,8 @@ type Probe struct {
 	Cutoff   Cutoff
 	// Limit is how many to take by terms, and again by vector.
 	Limit int
-	// Paths also asks for the two best by terms among those that changed each of these files.
+	// Paths also asks for the two best by terms among those that changed each of these files,
+	// and no more than FocusedFiles in all.
 	Paths []string
 }
 
@@ -116,3 +117,6 @@ type Activity struct {
 
 // RecentSpan is how many precedents count as recent.
 const RecentSpan = 500
+
+// FocusedFiles is the most source files that a precedent can change and still be about one thing.
+const FocusedFiles = 10

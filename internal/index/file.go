@@ -1,0 +1,50 @@
+package index
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// Version changes whenever terms, weights or stored layouts do. Indexes of another are rebuilt.
+const Version = 1
+
+var errStale = errors.New("the index is damaged, or from another version")
+
+// Save writes an index, whole or not at all, after its version and checksum.
+func Save[T any](path string, index *T) error {
+	buffer := bytes.NewBuffer(make([]byte, 8))
+	if err := gob.NewEncoder(buffer).Encode(index); err != nil {
+		return err
+	}
+	content := buffer.Bytes()
+	binary.LittleEndian.PutUint32(content, Version)
+	binary.LittleEndian.PutUint32(content[4:], crc32.ChecksumIEEE(content[8:]))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// Load reads what Save wrote. After any error the index should be built again.
+func Load[T any](path string) (*T, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(content) < 8 || binary.LittleEndian.Uint32(content) != Version ||
+		binary.LittleEndian.Uint32(content[4:]) != crc32.ChecksumIEEE(content[8:]) {
+		return nil, errStale
+	}
+	var index T
+	if err := gob.NewDecoder(bytes.NewReader(content[8:])).Decode(&index); err != nil {
+		return nil, err
+	}
+	return &index, nil
+}

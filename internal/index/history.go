@@ -1,0 +1,85 @@
+package index
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"lingxi/knowledge"
+)
+
+// History is the index of one repository's precedents. The fields are exported to be stored.
+type History struct {
+	// Generation is that of the ledger it was built from.
+	Generation int64
+	Precedents []Summary // by position
+	Lineages   []Lineage
+	Postings   Postings
+
+	once      sync.Once
+	changesOf [][]int32          // for each lineage, the precedents that changed it
+	named     map[string][]int32 // the lineages that ever had a name
+	byID      map[string]int
+}
+
+// A Summary is what the index knows of a precedent besides its terms.
+type Summary struct {
+	ID           string
+	Position     int
+	SupersededAt int
+	Reversals    []int
+	Kind         knowledge.Kind
+	Distilled    bool
+	Files        []int32 // lineages
+}
+
+// BuildHistory indexes documents, which are ordered by position, with their records by id.
+func BuildHistory(documents []knowledge.Document, records map[string]*knowledge.Record, renames []knowledge.Rename) *History {
+	h := &History{Precedents: make([]Summary, len(documents))}
+	tracer := NewTracer(renames)
+	for i, d := range documents {
+		h.Precedents[i] = Summary{d.ID, d.Position, d.SupersededAt, d.Reversals, d.Kind, records[d.ID] != nil, tracer.Trace(d.Precedent)}
+	}
+	tracer.Advance(math.MaxInt)
+	h.Lineages = tracer.Lineages
+
+	var builder Builder
+	analysers := make([]Analyser, min(runtime.GOMAXPROCS(0), 4))
+	for part := range slices.Chunk(documents, 2048) {
+		vectors := make([][]Weighted, len(part))
+		var workers sync.WaitGroup
+		for w := range analysers {
+			workers.Go(func() {
+				for i := w; i < len(part); i += len(analysers) {
+					vectors[i] = analysers[w].Vector(part[i], records[part[i].ID])
+				}
+			})
+		}
+		workers.Wait()
+		for _, vector := range vectors {
+			builder.Add(vector)
+		}
+	}
+	h.Postings = builder.Build()
+	return h
+}
+
+// derive builds the look-ups that are quicker to make than to store.
+func (h *History) derive() {
+	h.changesOf, h.named = make([][]int32, len(h.Lineages)), make(map[string][]int32, len(h.Lineages))
+	h.byID = make(map[string]int, len(h.Precedents))
+	for i, precedent := range h.Precedents {
+		h.byID[precedent.ID] = i
+		for _, lineage := range precedent.Files {
+			h.changesOf[lineage] = append(h.changesOf[lineage], int32(i))
+		}
+	}
+	for id, lineage := range h.Lineages {
+		for _, naming := range lineage {
+			if !slices.Contains(h.named[naming.Path], int32(id)) {
+				h.named[naming.Path] = append(h.named[naming.Path], int32(id))
+			}
+		}
+	}
+}

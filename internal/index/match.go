@@ -1,0 +1,163 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"lingxi/knowledge"
+)
+
+// perPath is how many precedents a probe gets for each of its paths.
+const perPath = 2
+
+// A Neighbour is a precedent's similarity to a probe's vector.
+type Neighbour struct {
+	ID         string
+	Similarity float32
+}
+
+// Match answers a probe, given the similarities of whichever precedents have vectors.
+func (h *History) Match(probe knowledge.Probe, neighbours []Neighbour) knowledge.Matches {
+	h.once.Do(h.derive)
+	v := h.viewAt(probe.Cutoff)
+	matches := knowledge.Matches{Size: v.size(), Frequency: make([]int, len(probe.Terms)), Activity: map[string]knowledge.Activity{}}
+
+	scores := make([]float32, len(h.Precedents))
+	for i, term := range probe.Terms {
+		list, beyond := h.Postings.List(KeyOf(term.Text)).Cut(v.prefix)
+		if len(v.also) == 0 {
+			beyond = nil
+		}
+		beyond = beyond.Filter(v.isAlso)
+		matches.Frequency[i] = list.Len() + beyond.Len()
+		factor := term.Weight * IDF(matches.Frequency[i], matches.Size)
+		list.AddTo(scores, factor)
+		beyond.AddTo(scores, factor)
+	}
+	similarities := v.similarities(neighbours)
+	for i := range h.Precedents {
+		if at := h.Precedents[i].SupersededAt; at != 0 && probe.Cutoff.Admits(at) {
+			scores[i], similarities[i] = 0, 0
+		}
+	}
+
+	nearest := Top(similarities, probe.Limit)
+	chosen := slices.Concat(Top(scores, probe.Limit), nearest)
+	for _, path := range probe.Paths {
+		chosen = append(chosen, v.bestChanging(path, scores)...)
+		matches.Activity[path] = v.activity(path)
+	}
+	slices.SortFunc(chosen, func(x, y int) int { return cmp.Or(cmp.Compare(scores[y], scores[x]), y-x) })
+	for _, i := range slices.Compact(chosen) {
+		candidate := v.candidate(i)
+		candidate.Score = float64(scores[i])
+		if slices.Contains(nearest, i) {
+			candidate.Similarity = float64(similarities[i])
+		}
+		for _, path := range candidate.Paths {
+			if _, known := matches.Activity[path]; !known {
+				matches.Activity[path] = v.activity(path)
+			}
+		}
+		matches.Candidates = append(matches.Candidates, candidate)
+	}
+	return matches
+}
+
+// A view is the index under a cut-off: the first prefix precedents, and those in also.
+type view struct {
+	*History
+	cutoff knowledge.Cutoff
+	prefix int
+	also   []int
+	isAlso []bool
+}
+
+func (h *History) viewAt(cutoff knowledge.Cutoff) view {
+	v := view{History: h, cutoff: cutoff}
+	v.prefix = sort.Search(len(h.Precedents), func(i int) bool { return h.Precedents[i].Position > cutoff.Through })
+	if len(cutoff.Also) > 0 {
+		v.isAlso = make([]bool, len(h.Precedents))
+		for i := v.prefix; i < len(h.Precedents); i++ {
+			if v.isAlso[i] = cutoff.Admits(h.Precedents[i].Position); v.isAlso[i] {
+				v.also = append(v.also, i)
+			}
+		}
+	}
+	return v
+}
+
+func (v view) size() int { return v.prefix + len(v.also) }
+
+func (v view) admits(i int) bool { return i < v.prefix || v.isAlso != nil && v.isAlso[i] }
+
+func (v view) age(i int) int {
+	if i < v.prefix {
+		return v.size() - 1 - i
+	}
+	return len(v.also) - 1 - sort.SearchInts(v.also, i)
+}
+
+func (v view) similarities(neighbours []Neighbour) []float32 {
+	similarities := make([]float32, len(v.Precedents))
+	for _, neighbour := range neighbours {
+		if i, ok := v.byID[neighbour.ID]; ok && v.admits(i) {
+			similarities[i] = neighbour.Similarity
+		}
+	}
+	return similarities
+}
+
+// eachChange visits the admitted precedents that changed the file now at path.
+func (v view) eachChange(path string, visit func(i int)) {
+	for _, lineage := range v.named[path] {
+		if v.Lineages[lineage].NameAt(v.cutoff) != path {
+			continue
+		}
+		for _, i := range v.changesOf[lineage] {
+			if v.admits(int(i)) {
+				visit(int(i))
+			}
+		}
+	}
+}
+
+func (v view) activity(path string) knowledge.Activity {
+	var activity knowledge.Activity
+	v.eachChange(path, func(i int) {
+		activity.Changes++
+		if v.age(i) < knowledge.RecentSpan {
+			activity.Recent++
+		}
+	})
+	return activity
+}
+
+func (v view) bestChanging(path string, scores []float32) []int {
+	var changes []int
+	var theirs []float32
+	v.eachChange(path, func(i int) {
+		if len(v.Precedents[i].Files) <= knowledge.FocusedFiles {
+			changes, theirs = append(changes, i), append(theirs, scores[i])
+		}
+	})
+	best := Top(theirs, perPath)
+	for rank, i := range best {
+		best[rank] = changes[i]
+	}
+	return best
+}
+
+func (v view) candidate(i int) knowledge.Candidate {
+	summary := v.Precedents[i]
+	candidate := knowledge.Candidate{
+		ID: summary.ID, Position: summary.Position, Age: v.age(i), Kind: summary.Kind, Distilled: summary.Distilled,
+		Reverted: knowledge.Precedent{Reversals: summary.Reversals}.AsOf(v.cutoff).Reverted(),
+		Paths:    make([]string, len(summary.Files)),
+	}
+	for j, lineage := range summary.Files {
+		candidate.Paths[j] = v.Lineages[lineage].NameAt(v.cutoff)
+	}
+	return candidate
+}

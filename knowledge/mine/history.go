@@ -1,0 +1,185 @@
+// Package mine turns a git history into precedents, and precedents into knowledge.
+//
+// History needs no model and reads everything. Distilling is costly, so it goes best-first.
+package mine
+
+import (
+	"context"
+	"fmt"
+
+	"lingxi/internal/git"
+	"lingxi/knowledge"
+)
+
+// batchSize is how many commits are stored at once, and so about the most that a kill can cost.
+const batchSize = 4000
+
+// Reasons why a commit gave no precedent of its own, as found in knowledge.Landing.Skipped.
+const (
+	skipRoot       = "root commit"
+	skipShallow    = "shallow boundary"
+	skipEmpty      = "empty"
+	skipMerged     = "part of a merged change"
+	skipOpened     = "merge opened up"
+	skipSync       = "merge with nothing new"
+	skipBot        = "bot"
+	skipNoSource   = "no source changed"
+	skipVendored   = "vendored"
+	skipGenerated  = "generated"
+	skipDuplicate  = "same patch as an earlier one"
+	skipUnreadable = "missing object"
+)
+
+// A Survey is what History did.
+type Survey struct {
+	Head string
+	// Read is how many commits were read, and Rewound how many were forgotten first because the
+	// history was rewritten.
+	Read, Rewound int
+	// Warnings name what kept part of the history from being read.
+	Warnings []string
+}
+
+// History brings a ledger up to date with the repository at path, as of a revision. It reads only
+// what is new, and can be interrupted at any point. Progress, unless nil, hears of commits read.
+func History(ctx context.Context, path, revision string, ledger knowledge.Ledger, progress func(done, total int)) (Survey, error) {
+	repo, err := git.Open(ctx, path)
+	if err != nil {
+		return Survey{}, err
+	}
+	defer repo.Close() //nolint:errcheck // it was only read
+	head, err := repo.Resolve(ctx, revision)
+	if err != nil {
+		return Survey{}, err
+	}
+	known, err := ledger.Landings(ctx)
+	if err != nil {
+		return Survey{}, err
+	}
+	m := miner{repo: repo, ledger: ledger, progress: progress, survey: Survey{Head: head}}
+	if m.progress == nil {
+		m.progress = func(int, int) {}
+	}
+	if err := m.update(ctx, known); err != nil {
+		return Survey{}, err
+	}
+	if boundary := repo.ShallowBoundary(); len(boundary) > 0 {
+		m.warn("this is a shallow clone, so older history is missing; run `git fetch --unshallow` and mine again")
+	}
+	return m.survey, nil
+}
+
+type miner struct {
+	repo     *git.Repo
+	ledger   knowledge.Ledger
+	progress func(done, total int)
+	survey   Survey
+}
+
+func (m *miner) warn(message string) { m.survey.Warnings = append(m.survey.Warnings, message) }
+
+func (m *miner) update(ctx context.Context, known []knowledge.Landing) error {
+	if m.isCurrent(known) {
+		return nil
+	}
+	commits, err := m.repo.Log(ctx, m.survey.Head)
+	if err != nil {
+		return err
+	}
+	line := newLine(commits, m.survey.Head, m.repo.ShallowBoundary())
+	keep, err := m.stillValid(ctx, line, known)
+	if err != nil {
+		return err
+	}
+	if keep < len(known) {
+		if err := m.ledger.Rewind(ctx, keep); err != nil {
+			return err
+		}
+		m.survey.Rewound = line.countAbsent(known[keep:])
+	}
+	unreadable := countSkipped(known[:keep], skipUnreadable)
+	if keep < len(line.nodes) {
+		documents, err := m.ledger.Documents(ctx)
+		if err != nil {
+			return err
+		}
+		more, err := m.read(ctx, line, keep, newAssembler(known[:keep], documents))
+		if err != nil {
+			return err
+		}
+		unreadable += more
+	}
+	if unreadable > 0 {
+		m.warn(fmt.Sprintf("missing objects kept %d of the commits from being read; `git fsck` names them, and the next run tries again", unreadable))
+	}
+	return nil
+}
+
+// isCurrent spares the walk in the commonest case. Deepening a clone or restoring an object
+// changes what can be read without moving the head.
+func (m *miner) isCurrent(known []knowledge.Landing) bool {
+	return len(known) > 0 && known[len(known)-1].Commit == m.survey.Head && known[len(known)-1].Mainline &&
+		countSkipped(known, skipShallow)+countSkipped(known, skipUnreadable) == 0
+}
+
+// stillValid returns how many of the known landings can be kept.
+func (m *miner) stillValid(ctx context.Context, line *line, known []knowledge.Landing) (int, error) {
+	same := 0
+	var retry []int
+	for ; same < min(len(known), len(line.nodes)); same++ {
+		was, is := known[same], line.nodes[same]
+		if was.Commit != is.Hash || was.Mainline != is.mainline || (was.Skipped == skipShallow) != is.shallow {
+			break
+		}
+		if was.Skipped == skipUnreadable {
+			retry = append(retry, same)
+		}
+	}
+	err := m.diff(ctx, line, retry, git.WithLines, func(index int, _ []git.FileDiff, err error) {
+		if err == nil {
+			same = min(same, index)
+		}
+	})
+	return line.mainlineWithin(same), err
+}
+
+// read stores the commits from an index on, and returns how many of them were unreadable.
+func (m *miner) read(ctx context.Context, line *line, from int, assembler *assembler) (unreadable int, err error) {
+	total := len(line.nodes) - from
+	for start := from; start < len(line.nodes); {
+		m.progress(start-from, total)
+		end := line.mainlineFrom(start + batchSize)
+		units, err := m.plan(ctx, line, start, end)
+		if err != nil {
+			return 0, err
+		}
+		if err := m.describe(ctx, line, units); err != nil {
+			return 0, err
+		}
+		batch := assembler.assemble(line, units)
+		missing := countSkipped(batch.Landings, skipUnreadable)
+		if missing > 0 && m.repo.IsPartial(ctx) {
+			return 0, errPartial
+		}
+		if err := m.ledger.Append(ctx, batch); err != nil {
+			return 0, err
+		}
+		unreadable, start = unreadable+missing, end
+	}
+	m.progress(total, total)
+	m.survey.Read = total
+	return unreadable, nil
+}
+
+var errPartial = knowledge.Errorf(knowledge.ErrInvalid,
+	"this is a partial clone, which lacks the old versions of files; mine its URL, or a clone made without --filter")
+
+func countSkipped(landings []knowledge.Landing, reason string) int {
+	count := 0
+	for _, landing := range landings {
+		if landing.Skipped == reason {
+			count++
+		}
+	}
+	return count
+}

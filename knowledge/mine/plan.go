@@ -1,0 +1,160 @@
+package mine
+
+import (
+	"context"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"lingxi/internal/code"
+	"lingxi/internal/git"
+	"lingxi/knowledge"
+)
+
+// A merge beyond these sizes is taken commit by commit.
+const (
+	maxMergedCommits = 30
+	maxSourceFiles   = knowledge.FocusedFiles
+)
+
+// maxDiffWorkers bounds memory: each worker is a git process of about 150 MB.
+const maxDiffWorkers = 4
+
+// A unit is one commit's part in mining: it is skipped, or stands for a change.
+type unit struct {
+	index   int
+	skipped string
+	// pullRequest is the one it came in, if that was opened up for its size.
+	pullRequest string
+	change      change
+}
+
+// plan decides, for the commits from start to end, which merges stand for all they brought in.
+func (m *miner) plan(ctx context.Context, line *line, start, end int) ([]unit, error) {
+	units := make([]unit, end-start)
+	var doubtful []int
+	for i := range units {
+		units[i] = unit{index: start + i, skipped: line.skipByShape(start + i)}
+		if units[i].skipped == "" && len(line.brought(start+i)) > 1 {
+			doubtful = append(doubtful, start+i)
+		}
+	}
+	err := m.diff(ctx, line, doubtful, git.NamesOnly, func(index int, files []git.FileDiff, err error) {
+		sources := slices.DeleteFunc(files, func(file git.FileDiff) bool { return code.RoleOf(file.Path) != knowledge.RoleSource })
+		if err != nil || len(sources) > maxSourceFiles {
+			units[index-start].skipped = skipOpened
+		}
+	})
+	// Backwards, so that a merge is settled before those inside it.
+	for i := len(units) - 1; i >= 0; i-- {
+		merge := line.nodes[start+i]
+		parts := units[merge.side-start : i]
+		if units[i].skipped == skipOpened {
+			if !line.isIntegration(start + i) {
+				for j := range parts {
+					parts[j].pullRequest = pullRequestOf(merge.Message)
+				}
+			}
+			continue
+		}
+		for j := range parts {
+			parts[j].skipped = skipMerged
+		}
+		i -= len(parts)
+	}
+	return units, err
+}
+
+// skipByShape returns the reason for skipping a commit that the graph and messages alone give.
+func (l *line) skipByShape(index int) string {
+	n := l.nodes[index]
+	brought := l.brought(index)
+	switch {
+	case n.shallow:
+		return skipShallow
+	case len(n.Parents) == 0:
+		return skipRoot
+	case !n.isMerge():
+		return ""
+	case len(brought) == 0:
+		return skipSync
+	case len(brought) > maxMergedCommits || l.isIntegration(index):
+		return skipOpened
+	}
+	return ""
+}
+
+var longLivedBranch = regexp.MustCompile(`(?i)^Merge (tag\b|(remote(-tracking)? )?branch(es)? '?([\w.-]+/)?` +
+	`(master|main|trunk|stable|unstable|dev|develop|next|features|(release|maint|stable)[\w./-]*|v?\d+(\.(\d+|x))+[\w-]*)('|\s|$))`)
+
+// isIntegration reports whether a merge brings in separate pieces of work rather than one.
+func (l *line) isIntegration(index int) bool {
+	merge := l.nodes[index]
+	if len(merge.Parents) > 2 || longLivedBranch.MatchString(merge.Message) {
+		return true
+	}
+	isPullRequest := pullRequestOf(merge.Message) != ""
+	first := ""
+	for _, n := range l.nodes[merge.side:index] {
+		ticket := pullRequestOf(n.Message)
+		if n.isMerge() && ticket != "" {
+			return true
+		}
+		if ticket == "" && !isPullRequest {
+			ticket = firstRef(parseLinks(n.Message), knowledge.RelationFixes)
+		}
+		if first == "" {
+			first = ticket
+		} else if ticket != "" && ticket != first {
+			return true
+		}
+	}
+	return false
+}
+
+// describe reads the diff of each unit that stands for a change. Root commits are read too, for
+// the generated files that they bring.
+func (m *miner) describe(ctx context.Context, line *line, units []unit) error {
+	var wanted []int
+	for _, u := range units {
+		if u.skipped == "" || u.skipped == skipRoot || u.skipped == skipShallow {
+			wanted = append(wanted, u.index)
+		}
+	}
+	return m.diff(ctx, line, wanted, git.WithLines, func(index int, files []git.FileDiff, err error) {
+		u := &units[index-units[0].index]
+		if err == nil {
+			u.change = summarise(files)
+			u.change.story = readStory(line.nodes[index].Commit, line.brought(index))
+		} else if u.skipped == "" {
+			u.skipped = skipUnreadable
+		}
+	})
+}
+
+// diff calls each for the commits at the given indexes, from several goroutines. Each git process
+// gets neighbouring commits, whose objects are deltas of one another.
+func (m *miner) diff(ctx context.Context, line *line, indexes []int, detail git.Detail, each func(int, []git.FileDiff, error)) error {
+	const chunk = 400
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxDiffWorkers))
+	for part := range slices.Chunk(indexes, chunk) {
+		// Newest first, the order in which packs store their deltas.
+		part = slices.Clone(part)
+		slices.Reverse(part)
+		group.Go(func() error {
+			steps := make([]knowledge.Step, len(part))
+			for i, index := range part {
+				steps[i] = line.nodes[index].step()
+			}
+			next := 0
+			return m.repo.Diffs(ctx, steps, detail, func(files []git.FileDiff, err error) {
+				each(part[next], files, err)
+				next++
+			})
+		})
+	}
+	return group.Wait()
+}
