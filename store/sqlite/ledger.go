@@ -1,0 +1,119 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"lingxi/knowledge"
+)
+
+const selectLandings = `SELECT position, hash, mainline, skipped, generated FROM landings `
+
+func scanLanding(rows *sql.Rows, l *knowledge.Landing) error {
+	return rows.Scan(&l.Position, &l.Commit, &l.Mainline, &l.Skipped, asJSON(&l.Generated))
+}
+
+// Landings implements knowledge.Ledger.
+func (l Ledger) Landings(ctx context.Context) ([]knowledge.Landing, error) {
+	return collect(ctx, l.store.db, scanLanding, selectLandings+`WHERE repo = ? ORDER BY position`, l.repo)
+}
+
+// Landing finds a commit by its full hash, or returns knowledge.ErrNotFound.
+func (l Ledger) Landing(ctx context.Context, commit string) (knowledge.Landing, error) {
+	found, err := collect(ctx, l.store.db, scanLanding, selectLandings+`WHERE repo = ? AND hash = ?`, l.repo, commit)
+	if err != nil {
+		return knowledge.Landing{}, err
+	}
+	if len(found) == 0 {
+		return knowledge.Landing{}, knowledge.Errorf(knowledge.ErrNotFound, "commit %.12s has not been mined", commit)
+	}
+	return found[0], nil
+}
+
+// A Tally is how many commits were skipped for one reason.
+type Tally struct {
+	Reason  string `json:"reason"`
+	Commits int    `json:"commits"`
+}
+
+// Tallies counts the commits by the reason they were skipped, most first. The rest have the reason "".
+func (l Ledger) Tallies(ctx context.Context) ([]Tally, error) {
+	return collect(ctx, l.store.db, func(rows *sql.Rows, t *Tally) error { return rows.Scan(&t.Reason, &t.Commits) },
+		`SELECT skipped, count(*) FROM landings WHERE repo = ? GROUP BY skipped ORDER BY 2 DESC, 1`, l.repo)
+}
+
+// Documents implements knowledge.Ledger. They are as mined, without any tracker's text.
+func (l Ledger) Documents(ctx context.Context) ([]knowledge.Document, error) {
+	return collect(ctx, l.store.db, scanJSON[knowledge.Document],
+		`SELECT document FROM precedents WHERE repo = ? AND state != 'orphaned' ORDER BY position, id`, l.repo)
+}
+
+// Renames lists the renames of source files, by position.
+func (l Ledger) Renames(ctx context.Context) ([]knowledge.Rename, error) {
+	return collect(ctx, l.store.db, func(rows *sql.Rows, r *knowledge.Rename) error { return rows.Scan(&r.Position, &r.From, &r.To) },
+		`SELECT position, old_path, new_path FROM renames WHERE repo = ? ORDER BY position, rowid`, l.repo)
+}
+
+// Append implements knowledge.Ledger.
+func (l Ledger) Append(ctx context.Context, batch knowledge.Batch) error {
+	return l.change(ctx, func(tx *sql.Tx) error {
+		err := executeEach(ctx, tx, `INSERT INTO landings VALUES (?, ?, ?, ?, ?, ?)`, batch.Landings, func(x knowledge.Landing) []any {
+			return []any{l.repo, x.Position, x.Commit, x.Mainline, x.Skipped, asJSON(&x.Generated)}
+		})
+		if err != nil {
+			return err
+		}
+		err = executeEach(ctx, tx, `INSERT INTO renames VALUES (?, ?, ?, ?)`, batch.Renames, func(x knowledge.Rename) []any {
+			return []any{l.repo, x.Position, x.From, x.To}
+		})
+		if err != nil {
+			return err
+		}
+		return l.putDocuments(ctx, tx, batch.Documents)
+	})
+}
+
+func (l Ledger) putDocuments(ctx context.Context, tx *sql.Tx, documents []knowledge.Document) error {
+	err := executeEach(ctx, tx, `INSERT OR REPLACE INTO precedents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, documents, func(d knowledge.Document) []any {
+		state := "current"
+		if d.SupersededAt != 0 {
+			state = "superseded"
+		}
+		amendedAt := slices.Max(append([]int{d.SupersededAt}, d.Reversals...))
+		return []any{l.repo, d.ID, d.Position, amendedAt, d.Commit, d.Kind, d.Learned, state, asJSON(&d)}
+	})
+	if err != nil {
+		return err
+	}
+	// What was paid for on an issue's first commits still holds when another joins them.
+	groups := slices.DeleteFunc(slices.Clone(documents), func(d knowledge.Document) bool { return len(d.Supersedes) == 0 })
+	return executeEach(ctx, tx, `INSERT OR IGNORE INTO records SELECT repo, ?, record FROM records WHERE repo = ? AND id = ?`,
+		groups, func(d knowledge.Document) []any { return []any{d.ID, l.repo, d.Supersedes[len(d.Supersedes)-1]} })
+}
+
+// Rewind implements knowledge.Ledger.
+func (l Ledger) Rewind(ctx context.Context, position int) error {
+	return l.change(ctx, func(tx *sql.Tx) error {
+		for _, statement := range []string{
+			`DELETE FROM landings WHERE repo = ?1 AND position > ?2`,
+			`DELETE FROM renames WHERE repo = ?1 AND position > ?2`,
+			`DELETE FROM precedents WHERE repo = ?1 AND position > ?2 AND NOT learned AND id NOT IN (
+				SELECT id FROM records WHERE repo = ?1 UNION SELECT id FROM drafts WHERE repo = ?1)`,
+			`UPDATE precedents SET state = 'orphaned' WHERE repo = ?1 AND position > ?2 AND NOT learned`,
+		} {
+			if _, err := tx.ExecContext(ctx, statement, l.repo, position); err != nil {
+				return err
+			}
+		}
+		amended, err := collect(ctx, tx, scanJSON[knowledge.Document],
+			`SELECT document FROM precedents WHERE repo = ? AND amended_at > ? AND state != 'orphaned'`, l.repo, position)
+		if err != nil {
+			return err
+		}
+		for i := range amended {
+			amended[i].Precedent = amended[i].AsOf(knowledge.Cutoff{Through: position})
+		}
+		return l.putDocuments(ctx, tx, amended)
+	})
+}

@@ -1,0 +1,104 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"lingxi/knowledge"
+)
+
+// Repositories implements knowledge.Catalog.
+func (s *Store) Repositories(ctx context.Context) ([]knowledge.Repository, error) {
+	return collect(ctx, s.db, func(rows *sql.Rows, r *knowledge.Repository) error {
+		var minedAt int64
+		err := rows.Scan(&r.Name, &r.Source, &r.GitDir, &r.Head, &minedAt, &r.Precedents, &r.Fixes, &r.Distilled)
+		r.MinedAt = time.Unix(minedAt, 0).UTC()
+		return err
+	}, `SELECT name, source, git_dir, head, mined_at, precedents, fixes, distilled FROM repositories ORDER BY name`)
+}
+
+// Register adds a repository, or notes the new place of one. It uses only Name, Source and GitDir.
+func (s *Store) Register(ctx context.Context, repository knowledge.Repository) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO repositories (name, source, git_dir) VALUES (?, ?, ?)
+			ON CONFLICT (name) DO UPDATE SET source = excluded.source, git_dir = excluded.git_dir`,
+			repository.Name, repository.Source, repository.GitDir)
+		return err
+	})
+}
+
+// A Ledger is one registered repository's part of the store. It implements knowledge.Ledger and
+// knowledge.Notebook.
+type Ledger struct {
+	store *Store
+	repo  string
+}
+
+// Ledger returns the part of the store that belongs to a repository.
+func (s *Store) Ledger(repo string) Ledger { return Ledger{s, repo} }
+
+// Lock makes this the repository's only miner until unlock is called or the process ends.
+// If there is another, the error is knowledge.ErrBusy.
+func (l Ledger) Lock(ctx context.Context) (unlock func(), err error) {
+	// A reader holds the lock for an instant when it looks for a miner.
+	patient, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
+	defer cancel()
+	lock := l.minerLock()
+	if _, err := lock.TryLockContext(patient, 20*time.Millisecond); err != nil {
+		if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
+			return nil, knowledge.Errorf(knowledge.ErrBusy, "another lingxi is already mining %s; try again when it has finished", l.repo)
+		}
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+func (l Ledger) minerLock() *flock.Flock {
+	return flock.New(filepath.Join(l.store.dir, "locks", "mine-"+url.PathEscape(l.repo)))
+}
+
+func (l Ledger) isBeingMined() bool {
+	lock := l.minerLock()
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Finish notes that mining is complete up to head.
+func (l Ledger) Finish(ctx context.Context, head string) error {
+	return l.store.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE repositories SET head = ?, mined_at = unixepoch() WHERE name = ?`, head, l.repo)
+		return err
+	})
+}
+
+// Generation is a number that changes whenever anything searchable does.
+func (l Ledger) Generation(ctx context.Context) (int64, error) {
+	var generation int64
+	err := l.store.db.QueryRowContext(ctx, `SELECT generation FROM repositories WHERE name = ?`, l.repo).Scan(&generation)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, knowledge.Errorf(knowledge.ErrNotFound, "no repository named %q has been mined", l.repo)
+	}
+	return generation, err
+}
+
+// change is write for what can be searched: it also outdates the index and recounts.
+func (l Ledger) change(ctx context.Context, apply func(*sql.Tx) error) error {
+	return l.store.write(ctx, func(tx *sql.Tx) error {
+		if err := apply(tx); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `UPDATE repositories SET generation = generation + 1, (precedents, fixes, distilled) = (
+				SELECT count(*), count(*) FILTER (WHERE coalesce(problems.kind, p.kind) = 'fix'), count(records.id)
+				FROM precedents p LEFT JOIN problems USING (repo, id) LEFT JOIN records USING (repo, id)
+				WHERE repo = ?1 AND state = 'current')
+			WHERE name = ?1`, l.repo)
+		return err
+	})
+}
