@@ -33,7 +33,7 @@ func (p process) supervise(ctx context.Context, timeout time.Duration, config Co
 	p.cmd.WaitDelay = time.Second // a background process may hold the pipe open
 	began := time.Now()
 	if err := p.cmd.Start(); err != nil {
-		return Result{}, knowledge.Errorf(knowledge.ErrUnavailable, "starting the sandbox: %w", err)
+		return Result{}, knowledge.Errorf(ErrBroken, "starting the sandbox: %w", err)
 	}
 	ended := make(chan struct{})
 	go func() {

@@ -28,6 +28,9 @@ const (
 	Unconfined Engine = "none"
 )
 
+// ErrBroken is a sandbox that is missing or cannot run commands. It is also knowledge.ErrUnavailable.
+var ErrBroken = knowledge.Errorf(knowledge.ErrUnavailable, "the sandbox does not work")
+
 // Workdir is where a confined command sees its files. SWE-bench images install their project there.
 const Workdir = "/testbed"
 
@@ -102,7 +105,7 @@ func (r Result) Ending() string {
 	return fmt.Sprintf("exit status %d", r.Exit)
 }
 
-// New checks that the engine works, by running a command. One that does not is knowledge.ErrUnavailable.
+// New checks that the engine works, by running a command. One that does not is ErrBroken.
 func New(ctx context.Context, config Config) (*Sandbox, error) {
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	config.Memory = cmp.Or(config.Memory, defaultMemory)
@@ -151,7 +154,7 @@ func (s *Sandbox) chooseEngine() error {
 	}
 	var err error
 	if s.binary, err = exec.LookPath(program); err != nil {
-		return knowledge.Errorf(knowledge.ErrUnavailable,
+		return knowledge.Errorf(ErrBroken,
 			"no sandbox: %s is not installed; install bubblewrap (Linux), give --image for Docker or Podman, or accept the risk with --unsandboxed", program)
 	}
 	return nil
@@ -177,7 +180,7 @@ func (s *Sandbox) probe(ctx context.Context, command Command) error {
 	command.Script, command.Timeout = "true", time.Minute
 	result, err := s.launch(ctx, command)
 	if err == nil && !result.OK() {
-		return knowledge.Errorf(knowledge.ErrUnavailable, "the %s sandbox cannot run commands (%s): %s",
+		return knowledge.Errorf(ErrBroken, "the %s sandbox cannot run commands (%s): %s",
 			s.config.Engine, result.Ending(), text.Clip(strings.TrimSpace(result.Output), 400))
 	}
 	return err

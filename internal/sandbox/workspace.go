@@ -9,8 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"lingxi/knowledge"
 )
@@ -40,7 +42,7 @@ const litter = "__pycache__/\n*.py[co]\n*.egg-info/\n.pytest_cache/\n.mypy_cache
 	".coverage\nnode_modules\n.gradle/\n*.class\n*.orig\n*.rej\n*.bak\n*~\nnohup.out\n"
 
 // verbatim overrules the project's .gitattributes, so that files and patches keep their exact bytes.
-const verbatim = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
+const verbatim = "* -text -filter -ident !eol !working-tree-encoding diff=lingxi\n"
 
 // NewWorkspace copies a commit of the repository at source into root, replacing what root held.
 func NewWorkspace(ctx context.Context, source, commit, root string) (*Workspace, error) {
@@ -145,8 +147,25 @@ func (w *Workspace) Patched(ctx context.Context, onto Checkpoint, patch string) 
 }
 
 // Diff is the patch from one state to another, for `git apply`: of all files, or of those named.
+// It is valid UTF-8, and so survives JSON: a file in another encoding gets a binary hunk.
 func (w *Workspace) Diff(ctx context.Context, from, to Checkpoint, paths ...string) (string, error) {
-	return w.git(ctx, "", append([]string{"diff-tree", "-r", "--patch", "--binary", string(from), string(to), "--"}, paths...)...)
+	args := []string{"diff-tree", "-r", "--patch", "--binary", string(from), string(to), "--"}
+	patch, err := w.git(ctx, "", slices.Concat(args, paths)...)
+	if err != nil || utf8.ValidString(patch) {
+		return patch, err
+	}
+	binary, err := w.git(ctx, "", slices.Concat([]string{"-c", "diff.lingxi.binary=true"}, args, paths)...)
+	if err != nil {
+		return "", err
+	}
+	const header = "\ndiff --git "
+	files, binaries := strings.Split("\n"+patch, header), strings.Split("\n"+binary, header)
+	for i, file := range files {
+		if !utf8.ValidString(file) {
+			files[i] = binaries[i]
+		}
+	}
+	return strings.Join(files, header)[1:], nil
 }
 
 // Read returns a file's content at a checkpoint.

@@ -46,7 +46,7 @@ func TestWorkspaceHoldsNothingLater(t *testing.T) {
 
 func TestPatchIsCleanAndRollbackIsWhole(t *testing.T) {
 	w, source := workspace(t)
-	shell(t, w.Dir(), `printf 'a\r\nc\r\n' > dos.txt; rm gone.txt; echo new > 'n é*.py'; mkdir __pycache__; touch built __pycache__/x.pyc`)
+	shell(t, w.Dir(), `printf 'a\r\nc\r\n' > dos.txt; rm gone.txt; printf 'caf\351\n' > 'n é*.py'; mkdir __pycache__; touch built __pycache__/x.pyc`)
 	edited, err := w.Checkpoint(t.Context())
 	must(t, err)
 	changes, err := w.Changes(t.Context(), w.Base(), edited)
@@ -57,7 +57,7 @@ func TestPatchIsCleanAndRollbackIsWhole(t *testing.T) {
 	}
 	patch, err := w.Diff(t.Context(), w.Base(), edited)
 	must(t, err)
-	write(t, source+"/p", patch)
+	write(t, source+"/p", strings.ToValidUTF8(patch, "?"))
 	shell(t, source, "git apply --cached p")
 	if again, err := w.Patched(t.Context(), w.Base(), patch); err != nil || again != edited {
 		t.Errorf("the patch gives another state: %v", err)

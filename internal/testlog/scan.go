@@ -152,3 +152,10 @@ func (s *scanner) otherLine(line string) bool {
 	}
 	return false
 }
+
+var allWell = regexp.MustCompile(`(?m)^[ \t]*(=== RUN .*|--- PASS.*|PASSED .*|.* PASSED +\[ *\d+%\]|.* \.\.\. ok|test_\w+ ok|ok\b.*|[✓✔] .*)\n`)
+
+// Failures returns a log without the lines that only say that a test passed.
+func Failures(log string) string {
+	return allWell.ReplaceAllString(escapes.ReplaceAllString(log, ""), "")
+}

@@ -1,0 +1,221 @@
+// Package analysis finds the cause of an issue. Analysts work side by side, each guided by one
+// precedent, and a synthesis keeps what the code bears out.
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"lingxi/internal/agent"
+	"lingxi/internal/stage"
+	"lingxi/internal/text"
+	"lingxi/internal/tools"
+	"lingxi/journal"
+	"lingxi/knowledge"
+	"lingxi/llm"
+)
+
+const (
+	sureEnough     = 0.8
+	synthesisSteps = 8
+)
+
+// A Subject is an issue and the code that it is about.
+type Subject struct {
+	Issue string
+	// Base is the full hash of a commit, and Tree its files.
+	Base string
+	Tree fs.FS
+	// Git runs a git command on the repository.
+	Git func(ctx context.Context, args ...string) ([]byte, error)
+	// Rank, if set, lists up to limit files of Tree, those that best match the words of a query first.
+	Rank func(ctx context.Context, query string, limit int) ([]string, error)
+	// Embedder, if set, orders those files again by meaning.
+	Embedder llm.Embedder
+}
+
+// A Request asks for a diagnosis.
+type Request struct {
+	Subject
+	// Guides get one analyst each. With none, Unguided analysts work, or else one.
+	Guides   []Guide
+	Unguided int
+	// Quick takes one analyst's word, with no synthesis and no second look.
+	Quick bool
+	// RuledOut says what was tried after an earlier analysis, and how it failed.
+	RuledOut []string
+
+	Analyst, Synthesist llm.Model
+	Journal             *journal.Journal
+	// Watch, if set, is told of each analyst as it starts and as it ends, from its own goroutine.
+	Watch func(Analyst)
+}
+
+// An Analyst is one agent's part. While it works, it has neither a diagnosis nor an error.
+type Analyst struct {
+	Name      string     `json:"name"`
+	Precedent string     `json:"precedent,omitempty"`
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
+	Error     string     `json:"error,omitempty"`
+	// Infrastructure marks an error that was not the model's own.
+	Infrastructure bool `json:"infrastructure,omitempty"`
+}
+
+// A Report is the outcome of an analysis. Diagnosis is nil if no analyst had a usable answer.
+type Report struct {
+	Diagnosis *Diagnosis `json:"diagnosis"`
+	Analysts  []Analyst  `json:"analysts"`
+}
+
+// Analyze diagnoses an issue. An error is journal.ErrLimit, or else no fault of the models'.
+func Analyze(ctx context.Context, request Request) (Report, error) {
+	a := analyzer{Request: request, tools: tools.Browsing(request.Tree, tools.Base{
+		Commit: request.Base, Tree: request.Tree, Git: request.Git, Rank: request.Rank, Embedder: request.Embedder,
+	})}
+	if len(a.RuledOut) > 0 {
+		a.suffix = "-again"
+	}
+	return journal.Once(a.Journal, "analysis"+a.suffix, func() (Report, error) { return a.analyze(ctx) })
+}
+
+type analyzer struct {
+	Request
+	tools  []agent.Tool
+	suffix string
+}
+
+// brief is what the prompts are filled from.
+type brief struct {
+	Issue    string
+	Notes    string
+	RuledOut []string
+	Doubted  *Diagnosis
+	Reports  []Diagnosis
+	Excerpts string
+}
+
+func (a analyzer) analyze(ctx context.Context) (Report, error) {
+	analysts, err := a.consult(ctx)
+	report := Report{Analysts: analysts}
+	var found []Diagnosis
+	for _, analyst := range analysts {
+		if analyst.Diagnosis != nil {
+			found = append(found, *analyst.Diagnosis)
+		}
+	}
+	if len(found) == 0 || ctx.Err() != nil {
+		return report, cmp.Or(context.Cause(ctx), err)
+	}
+	best := slices.MaxFunc(found, func(a, b Diagnosis) int { return cmp.Compare(a.Confidence(), b.Confidence()) })
+	report.Diagnosis = &best
+	if !a.Quick {
+		if err := a.refine(ctx, &report, found); err != nil && !errors.Is(err, journal.ErrLimit) {
+			return report, err
+		}
+	}
+	final := *report.Diagnosis
+	final.Dimensions = nil
+	for _, diagnosis := range found {
+		final.Dimensions = append(final.Dimensions, diagnosis.Dimensions...)
+	}
+	final.Dimensions = Cited(final.Dimensions, a.Guides...)
+	report.Diagnosis = &final
+	return report, nil
+}
+
+// consult runs the analysts at once. One that fails does not stop the others.
+func (a analyzer) consult(ctx context.Context) ([]Analyst, error) {
+	guides := a.Guides
+	if len(guides) == 0 {
+		guides = make([]Guide, max(a.Unguided, 1))
+	}
+	if a.Quick {
+		guides = guides[:1]
+	}
+	role := stage.Role{Stage: "analysis", Prompt: "analyst", Tokens: 0.4 / float64(len(guides)), Time: 0.4}
+	analysts, errs := make([]Analyst, len(guides)), make([]error, len(guides))
+	var group sync.WaitGroup
+	for i, guide := range guides {
+		group.Go(func() {
+			guide := guide.Half(knowledge.HalfUnderstanding)
+			task := agent.Task[Diagnosis]{Name: fmt.Sprint("analyst-", i+1), Model: a.Analyst}
+			analysts[i], errs[i] = a.ask(ctx, role, task, guide, brief{Notes: guide.Notes(stage.Quarter(a.Analyst))})
+		})
+	}
+	group.Wait()
+	return analysts, cmp.Or(errs...)
+}
+
+// refine replaces the report's diagnosis by a synthesis, and that by a second look if it is unsure.
+func (a analyzer) refine(ctx context.Context, report *Report, found []Diagnosis) error {
+	revise := func(role stage.Role, task agent.Task[Diagnosis], told brief) error {
+		analyst, err := a.ask(ctx, role, task, Guide{}, told)
+		report.Analysts = append(report.Analysts, analyst)
+		report.Diagnosis = cmp.Or(analyst.Diagnosis, report.Diagnosis)
+		return err
+	}
+	err := revise(stage.Role{Stage: "synthesis", Prompt: "synthesis", Tokens: 0.25, Time: 0.25},
+		agent.Task[Diagnosis]{Name: "synthesis", Model: a.Synthesist, Limits: agent.Limits{Steps: synthesisSteps}},
+		brief{Reports: found, Excerpts: Excerpts(a.Tree, stage.Quarter(a.Synthesist)/2, found...)})
+	if err != nil || report.Diagnosis.Confidence() >= sureEnough {
+		return err
+	}
+	return revise(stage.Role{Stage: "analysis", Prompt: "analyst", Tokens: 0.25, Time: 0.25},
+		agent.Task[Diagnosis]{Name: "second-look", Model: a.Analyst}, brief{Doubted: report.Diagnosis})
+}
+
+func (a analyzer) ask(ctx context.Context, role stage.Role, task agent.Task[Diagnosis], guide Guide, told brief) (Analyst, error) {
+	task.Name += a.suffix
+	task.Tools = a.tools
+	task.Check = func(_ context.Context, d *Diagnosis) error { return d.ground(a.Tree) }
+	task.Mend = func(_ context.Context, d *Diagnosis) error { // Check has removed what was not in the code
+		if len(d.Locations) == 0 {
+			return errors.New("no location is left")
+		}
+		return nil
+	}
+	told.Issue, told.RuledOut = text.Clip(a.Issue, stage.Quarter(task.Model)), a.RuledOut
+
+	started := Analyst{Name: task.Name, Precedent: guide.ID}
+	a.watch(started)
+	analyst, err := journal.Once(a.Journal, task.Name, func() (Analyst, error) {
+		diagnosis, failure, err := stage.Run(ctx, a.Journal, role, told, task)
+		analyst := started
+		if analyst.Error = failure; failure == "" && err == nil {
+			diagnosis.Dimensions = Cited(diagnosis.Dimensions, guide)
+			analyst.Diagnosis = &diagnosis
+		}
+		return analyst, err
+	})
+	if err != nil {
+		analyst = started
+		analyst.Error, analyst.Infrastructure = err.Error(), !errors.Is(err, journal.ErrLimit)
+	}
+	a.watch(analyst)
+	return analyst, err
+}
+
+func (a analyzer) watch(analyst Analyst) {
+	if a.Watch != nil {
+		a.Watch(analyst)
+	}
+}
+
+// Excerpts shows the code at the diagnoses' locations, likeliest first, in at most limit bytes.
+func Excerpts(tree fs.FS, limit int, diagnoses ...Diagnosis) string {
+	var locations []Location
+	for _, diagnosis := range diagnoses {
+		locations = append(locations, diagnosis.Locations...)
+	}
+	slices.SortStableFunc(locations, func(a, b Location) int { return cmp.Compare(b.Confidence, a.Confidence) })
+	var spans []tools.Span
+	for _, l := range locations {
+		spans = append(spans, tools.Span{Path: l.Path, Start: l.StartLine, End: l.EndLine})
+	}
+	return tools.Excerpts(tree, spans, limit)
+}

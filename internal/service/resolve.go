@@ -1,0 +1,190 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"lingxi/internal/git"
+	"lingxi/knowledge"
+	"lingxi/llm"
+	"lingxi/prompts"
+	"lingxi/resolve"
+)
+
+// MaxRunIssue is the length in bytes of the longest issue that a run takes.
+const MaxRunIssue = 1 << 20
+
+const (
+	maxAnalysts   = 3
+	maxCandidates = 10
+	effortLow     = "low"
+	effortNormal  = "normal"
+)
+
+// Guidance is how much of a precedent the agents are shown.
+type Guidance string
+
+// The kinds of guidance. All but GuidanceKnowledge exist to be compared with it.
+const (
+	GuidanceKnowledge Guidance = "knowledge"
+	GuidanceEvidence  Guidance = "evidence" // what git alone says of the change
+	GuidanceRaw       Guidance = "raw"      // the past issue and its patch
+	GuidanceNone      Guidance = "none"
+)
+
+// A RunRequest asks for a diagnosis or a patch. What it leaves empty comes from the settings.
+type RunRequest struct {
+	// ID is made up unless it is given.
+	ID   string `json:"id"`
+	Repo string `json:"repo"`
+	// Base is the revision to work on, and the cut-off for all that is retrieved. The default is HEAD.
+	Base        string `json:"base"`
+	Issue       string `json:"issue"`
+	AnalyzeOnly bool   `json:"analyze_only,omitempty"`
+
+	Test   string `json:"test,omitempty"`
+	Env    string `json:"env,omitempty"`
+	Image  string `json:"image,omitempty"`
+	Effort string `json:"effort"`
+	// Patches is how many candidates to make.
+	Patches int `json:"patches_wanted"`
+
+	Guidance Guidance `json:"guidance"`
+	// Analysts is the most precedents to use, or with none how many work unguided. The default is
+	// up to three precedents, and otherwise one analyst.
+	Analysts        int  `json:"analysts,omitempty"`
+	NoChecklistGate bool `json:"no_checklist_gate,omitempty"`
+	// Without is a knowledge.Section's dimension that no agent is shown.
+	Without string `json:"without,omitempty"`
+}
+
+// Resolve prepares a run and carries it out, reporting to watch unless that is nil. If a run of the
+// same issue has the request's id already, it goes on with that. For errors, see Resume.
+func (s *Service) Resolve(ctx context.Context, request RunRequest, watch func(resolve.Event)) (Run, error) {
+	run, err := s.PrepareRun(ctx, request)
+	if err != nil {
+		return run, err
+	}
+	return s.Resume(ctx, run.ID, watch)
+}
+
+// PrepareRun checks a request and saves it as a pending run, which Resume starts.
+func (s *Service) PrepareRun(ctx context.Context, request RunRequest) (Run, error) {
+	if err := s.completeRequest(&request); err != nil {
+		return Run{}, err
+	}
+	place, err := s.placeOfRun(ctx, request.Repo)
+	if err != nil {
+		return Run{}, err
+	}
+	repo, err := git.Open(ctx, place.Source)
+	if err != nil {
+		return Run{}, err
+	}
+	defer repo.Close()
+	if request.Base, err = repo.Resolve(ctx, cmp.Or(request.Base, "HEAD")); err != nil {
+		return Run{}, err
+	}
+	request.Repo = place.Name
+	switch earlier, err := s.readRun(request.ID); {
+	case err == nil && earlier.RunRequest != request:
+		return Run{}, knowledge.Errorf(knowledge.ErrInvalid, "run %s exists, and was asked for something else", request.ID)
+	case !errors.Is(err, knowledge.ErrNotFound):
+		return earlier.Run, err
+	}
+	saved := savedRun{runPlace: place, Run: Run{RunRequest: request, Status: RunPending, Created: time.Now().UTC(), Result: resolve.Empty()}}
+	saved.Limits = runLimits{s.settings.AgentSteps, s.settings.RunTokens, s.settings.RunTime, s.settings.MaxDiffLines}
+	saved.Prompts = prompts.Hash("analyst", "analyst_task", "synthesis", "synthesis_task", "planner", "planner_task", "fixer", "fixer_task", "judge", "judge_task")
+	if _, err := s.castRoles(ctx, &saved.Run); err != nil {
+		return Run{}, err
+	}
+	return saved.Run, s.saveRun(saved)
+}
+
+func (s *Service) completeRequest(request *RunRequest) (err error) {
+	settings := s.settings
+	request.ID = cmp.Or(request.ID, newRunID())
+	request.Issue = strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(request.Issue, "\r\n", "\n"), "\uFFFD"))
+	request.Guidance = cmp.Or(request.Guidance, GuidanceKnowledge)
+	request.Effort = strings.ToLower(cmp.Or(request.Effort, settings.Effort))
+	request.Patches = cmp.Or(request.Patches, settings.Candidates)
+	request.Image, request.Env = cmp.Or(request.Image, settings.Image), cmp.Or(request.Env, settings.Env)
+	if request.Image == "" {
+		if request.Env = cmp.Or(request.Env, os.Getenv("VIRTUAL_ENV")); request.Env != "" {
+			request.Env, err = filepath.Abs(request.Env) // a run may be resumed from another folder
+		}
+	}
+	isDimension := func(section knowledge.Section) bool { return section.Dimension == request.Without }
+	invalid := func(format string, args ...any) error { return knowledge.Errorf(knowledge.ErrInvalid, format, args...) }
+	switch {
+	case request.Issue == "":
+		return invalid("the issue is empty")
+	case len(request.Issue) > MaxRunIssue:
+		return knowledge.Errorf(knowledge.ErrTooLarge, "the issue is over the limit of 1 MiB")
+	case request.Effort != effortLow && request.Effort != effortNormal:
+		return invalid("effort is low or normal, not %q", request.Effort)
+	case request.Patches < 1 || request.Patches > maxCandidates:
+		return invalid("candidates is from 1 to %d, not %d", maxCandidates, request.Patches)
+	case request.Analysts < 0 || request.Analysts > maxAnalysts:
+		return invalid("analysts is from 1 to %d, not %d", maxAnalysts, request.Analysts)
+	case !slices.Contains([]Guidance{GuidanceKnowledge, GuidanceEvidence, GuidanceRaw, GuidanceNone}, request.Guidance):
+		return invalid("guidance is knowledge, evidence, raw or none, not %q", request.Guidance)
+	case request.Without != "" && !slices.ContainsFunc(knowledge.Knowledge{}.Sections(), isDimension):
+		return invalid("knowledge has no dimension %q", request.Without)
+	case min(settings.AgentSteps, settings.RunTokens, settings.MaxDiffLines, settings.CommandMiB) < 1 || min(settings.RunTime, settings.CommandTime) <= 0:
+		return invalid("agent-steps, run-tokens, run-time, max-diff-lines, command-time and command-memory must be above 0")
+	}
+	return err
+}
+
+// castRoles opens a model for each role and notes its name in the run. A resumed run keeps its
+// models, unless the settings name others.
+func (s *Service) castRoles(ctx context.Context, run *Run) (cast resolve.Models, err error) {
+	roles := []struct {
+		setting string
+		name    *string
+		model   *llm.Model
+	}{
+		{s.settings.AnalystModel, &run.Models.Analyst, &cast.Analyst},
+		{s.settings.SynthesisModel, &run.Models.Synthesis, &cast.Synthesist},
+		{s.settings.PlannerModel, &run.Models.Planner, &cast.Planner},
+		{s.settings.FixerModel, &run.Models.Fixer, &cast.Fixer},
+		{s.settings.JudgeModel, &run.Models.Judge, &cast.Judge},
+	}
+	if run.AnalyzeOnly {
+		roles = roles[:2]
+	}
+	for _, role := range roles {
+		if name := cmp.Or(role.setting, s.settings.Model, *role.name); name != "" && !s.settings.NoModel {
+			*role.model, err = s.Model(ctx, name)
+		} else {
+			*role.model, err = s.DefaultModel(ctx)
+		}
+		if err != nil {
+			return cast, err
+		}
+		if *role.model == nil {
+			return cast, knowledge.Errorf(knowledge.ErrUnavailable,
+				"this needs a model: name one with --model, such as %s; `lingxi search` works without", RecommendedModel)
+		}
+		*role.name = (*role.model).Info().Name
+	}
+	return cast, nil
+}
+
+// A runPlace is the repository that a run works on.
+type runPlace struct {
+	Name   string `json:"-"`
+	Source string `json:"source"`
+}
+
+func (s *Service) placeOfRun(_ context.Context, repo string) (runPlace, error) {
+	source, err := filepath.Abs(repo)
+	return runPlace{Name: filepath.Base(source), Source: source}, err
+}

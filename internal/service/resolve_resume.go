@@ -1,0 +1,136 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"lingxi/analysis"
+	"lingxi/internal/git"
+	"lingxi/internal/sandbox"
+	"lingxi/journal"
+	"lingxi/knowledge"
+	"lingxi/llm"
+	"lingxi/resolve"
+)
+
+// lockPatience outlasts a listing's glance at a run's lock.
+const lockPatience = 300 * time.Millisecond
+
+// Resume carries out a run that is pending or was interrupted, and returns a finished one as it is.
+// A model that fails, or reaches a limit, is an outcome. An error is never the model's own: the run
+// then has a Stoppage and can be resumed. A run that is being carried out is knowledge.ErrBusy.
+func (s *Service) Resume(ctx context.Context, id string, watch func(resolve.Event)) (Run, error) {
+	saved, err := s.findRun(id)
+	if err != nil {
+		return Run{}, err
+	}
+	lock := flock.New(s.runFile(saved.ID, runLockFile))
+	waiting, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	if locked, _ := lock.TryLockContext(waiting, lockPatience/10); !locked {
+		return saved.Run, cmp.Or(ctx.Err(), knowledge.Errorf(knowledge.ErrBusy, "run %s is going on elsewhere", saved.ID))
+	}
+	defer lock.Close()
+	if saved, err = s.readRun(saved.ID); err != nil || saved.Status == RunFinished {
+		return saved.Run, err
+	}
+	saved.Status, saved.Stoppage = RunRunning, nil
+	if err := s.saveRun(saved); err != nil {
+		return saved.Run, err
+	}
+	if watch == nil {
+		watch = func(resolve.Event) {}
+	}
+
+	saved.Status = RunFinished
+	if err = s.carryOut(ctx, &saved, watch); err != nil {
+		saved.Status, saved.Stoppage = RunInterrupted, &Stoppage{Cause: causeOf(ctx, err), Message: err.Error()}
+	}
+	return saved.Run, errors.Join(err, s.saveRun(saved), s.saveDeliverables(saved.Run))
+}
+
+func (s *Service) carryOut(ctx context.Context, saved *savedRun, watch func(resolve.Event)) error {
+	cast, err := s.castRoles(ctx, &saved.Run)
+	if err != nil {
+		return err
+	}
+	repo, err := git.Open(ctx, saved.Source)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	subject := analysis.Subject{Issue: saved.Issue, Base: saved.Base, Git: repo.Run}
+	if subject.Tree, err = repo.Snapshot(ctx, saved.Base); err != nil {
+		return err
+	}
+	if subject.Embedder, err = s.Embedder(ctx); err != nil {
+		return err
+	}
+	box, err := s.sandboxFor(ctx, *saved, repo)
+	if err != nil {
+		return err
+	}
+	result, err := resolve.Run(ctx, resolve.Request{
+		Subject: subject, Source: repo.GitDir, Unguided: saved.Analysts, Quick: saved.Effort == effortLow, AnalyzeOnly: saved.AnalyzeOnly,
+		Models: cast, Sandbox: box, Test: saved.Test, MaxLines: saved.Limits.Lines, Candidates: saved.Patches, NoChecklistGate: saved.NoChecklistGate,
+		Folder: s.RunFolder(saved.ID), Limits: journal.Limits{Steps: saved.Limits.Steps, Tokens: saved.Limits.Tokens, Time: saved.Limits.Time},
+		Watch: watch,
+	})
+	saved.Result = result
+	return err
+}
+
+func (s *Service) sandboxFor(ctx context.Context, saved savedRun, repo *git.Repo) (resolve.Sandbox, error) {
+	settings := s.settings
+	box := resolve.Sandbox{Engine: settings.Sandbox, Image: saved.Image, Prefix: saved.Env, Mounts: settings.Mounts,
+		Timeout: settings.CommandTime, Memory: int64(settings.CommandMiB) << 20,
+		// One repository's commands must not plant build results for another's.
+		Cache: filepath.Join(settings.Home, "cache", "sandbox", knowledge.Problem{Text: repo.CommonDir}.Hash())}
+	switch {
+	case settings.Unsandboxed:
+		box.Engine, box.Image = string(sandbox.Unconfined), ""
+	case box.Engine == string(sandbox.Unconfined):
+		return box, knowledge.Errorf(knowledge.ErrInvalid, "to run commands without a sandbox, say --unsandboxed")
+	}
+	tree, err := git.WorkTree(ctx, saved.Source)
+	if err != nil || box.Image != "" {
+		return box, nil //nolint:nilerr // a bare repository has nothing installed
+	}
+	// What the user installed is lent, but never what came with the repository, which may be a link out of it.
+	installed := func(name string) bool {
+		info, err := os.Lstat(filepath.Join(tree, name))
+		if err != nil || !info.IsDir() {
+			return false
+		}
+		_, inHead := repo.Run(ctx, "cat-file", "-e", "HEAD:"+name)
+		_, inBase := repo.Run(ctx, "cat-file", "-e", saved.Base+":"+name)
+		return inHead != nil && inBase != nil
+	}
+	if installed("node_modules") {
+		box.Borrowed = map[string]string{"node_modules": filepath.Join(tree, "node_modules")}
+	}
+	if box.Prefix == "" && installed(".venv") && installed(".venv/bin") {
+		box.Prefix = filepath.Join(tree, ".venv")
+	}
+	return box, nil
+}
+
+func causeOf(ctx context.Context, err error) Cause {
+	switch {
+	case ctx.Err() != nil:
+		return CauseCancelled
+	case errors.Is(err, llm.ErrBudget):
+		return CauseBudget
+	case llm.IsFatal(err):
+		return CauseModel
+	case errors.Is(err, sandbox.ErrBroken):
+		return CauseSandbox
+	}
+	return CauseOther
+}

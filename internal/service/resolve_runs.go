@@ -1,0 +1,219 @@
+package service
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"lingxi/internal/agent"
+	"lingxi/internal/stage"
+	"lingxi/internal/text"
+	"lingxi/journal"
+	"lingxi/knowledge"
+	"lingxi/llm"
+	"lingxi/resolve"
+)
+
+// The files of a run's folder that are for people.
+const (
+	RunReportFile = "report.md"
+	RunPatchFile  = "patch.diff"
+)
+
+const (
+	runStateFile = "run.json"
+	runLockFile  = "lock"
+)
+
+// A Run is a request with what has come of it.
+type Run struct {
+	RunRequest
+	Status   RunStatus `json:"status"`
+	Stoppage *Stoppage `json:"stoppage,omitempty"`
+	Created  time.Time `json:"created"`
+	Models   RunModels `json:"models"`
+	// Prompts identifies the wording of the prompts.
+	Prompts string `json:"prompt_hash"`
+	// Learned is the id of the precedent that the run was kept as.
+	Learned string `json:"learned,omitempty"`
+	resolve.Result
+}
+
+// RunStatus is how far a run has come.
+type RunStatus string
+
+// The statuses of a run. Only a finished one has an outcome.
+const (
+	RunPending     RunStatus = "pending"
+	RunRunning     RunStatus = "running"
+	RunInterrupted RunStatus = "interrupted"
+	RunFinished    RunStatus = "finished"
+)
+
+// A Stoppage is why a run was interrupted. It is never the fault of a model's answers.
+type Stoppage struct {
+	Cause   Cause  `json:"cause"`
+	Message string `json:"message"`
+}
+
+// A Cause is what interrupted a run.
+type Cause string
+
+// The causes. CauseModel is a server that is unreachable, rate-limited or refuses the key.
+const (
+	CauseCancelled Cause = "cancelled"
+	CauseBudget    Cause = "budget"
+	CauseModel     Cause = "model"
+	CauseSandbox   Cause = "sandbox"
+	CauseOther     Cause = "other"
+)
+
+// RunModels names the model of each role.
+type RunModels struct {
+	Analyst   string `json:"analyst"`
+	Synthesis string `json:"synthesis"`
+	Planner   string `json:"planner,omitempty"`
+	Fixer     string `json:"fixer,omitempty"`
+	Judge     string `json:"judge,omitempty"`
+}
+
+// A RunSummary is a run's line in a list.
+type RunSummary struct {
+	ID          string          `json:"id"`
+	Repo        string          `json:"repo"`
+	Title       string          `json:"title"`
+	Created     time.Time       `json:"created"`
+	AnalyzeOnly bool            `json:"analyze_only"`
+	Status      RunStatus       `json:"status"`
+	Outcome     resolve.Outcome `json:"outcome"`
+	Learned     string          `json:"learned,omitempty"`
+	Usage       llm.Usage       `json:"usage"`
+}
+
+// savedRun adds what only this machine needs to know.
+type savedRun struct {
+	Run
+	runPlace
+	Limits runLimits `json:"limits"`
+}
+
+type runLimits struct {
+	Steps  int           `json:"steps"`
+	Tokens int           `json:"tokens"`
+	Time   time.Duration `json:"nanoseconds"`
+	Lines  int           `json:"lines"`
+}
+
+var runName = regexp.MustCompile(`^\w[\w.+=@-]{0,199}$`)
+
+func newRunID() string {
+	return time.Now().UTC().Format("060102-1504-") + strings.ToLower(rand.Text()[:5])
+}
+
+// Title is the first line of the issue.
+func (r Run) Title() string { return text.Clip(strings.TrimLeft(text.FirstLine(r.Issue), "# "), 120) }
+
+// RunFolder is where a run is kept.
+func (s *Service) RunFolder(id string) string { return filepath.Join(s.settings.Home, "runs", id) }
+
+func (s *Service) runFile(id, name string) string { return filepath.Join(s.RunFolder(id), name) }
+
+// Runs lists the saved runs, newest first. It passes over any that cannot be read.
+func (s *Service) Runs() ([]RunSummary, error) {
+	ids, err := s.runIDs()
+	summaries := []RunSummary{}
+	for _, id := range ids {
+		if run, err := s.Run(id); err == nil {
+			summaries = append(summaries, RunSummary{run.ID, run.Repo, run.Title(), run.Created, run.AnalyzeOnly, run.Status, run.Outcome, run.Learned, run.Usage})
+		}
+	}
+	slices.SortFunc(summaries, func(a, b RunSummary) int { return b.Created.Compare(a.Created) })
+	return summaries, err
+}
+
+// Run reads the saved run with an id, or the only one whose id starts or ends so.
+func (s *Service) Run(id string) (Run, error) {
+	saved, err := s.findRun(id)
+	if err == nil && saved.Status == RunRunning {
+		lock := flock.New(s.runFile(saved.ID, runLockFile))
+		defer lock.Close()
+		if free, _ := lock.TryRLock(); free { // it has ended since, or its process was killed
+			if saved, err = s.readRun(saved.ID); saved.Status == RunRunning {
+				saved.Status = RunInterrupted
+			}
+		}
+	}
+	return saved.Run, err
+}
+
+// Conversation returns the messages of one of a run's agents, such as an attempt's Fixer.
+func (s *Service) Conversation(id, agentName string) ([]llm.Message, error) {
+	if !runName.MatchString(id) || !runName.MatchString(agentName) {
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "%q and %q are not the names of a run and an agent", id, agentName)
+	}
+	trajectory, err := journal.Read[agent.Trajectory](s.runFile(id, stage.TrajectoryFile(agentName)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, knowledge.Errorf(knowledge.ErrNotFound, "run %s has no agent %s", id, agentName)
+	}
+	return trajectory.Messages, err
+}
+
+func (s *Service) runIDs() ([]string, error) {
+	entries, err := os.ReadDir(s.RunFolder(""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	ids := make([]string, len(entries))
+	for i, entry := range entries {
+		ids[i] = entry.Name()
+	}
+	return ids, err
+}
+
+func (s *Service) findRun(part string) (savedRun, error) {
+	saved, missing := s.readRun(part)
+	if !errors.Is(missing, knowledge.ErrNotFound) {
+		return saved, missing
+	}
+	ids, err := s.runIDs()
+	ids = slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, part) && !strings.HasSuffix(id, part) })
+	switch len(ids) {
+	case 0:
+		return saved, cmp.Or(err, missing)
+	case 1:
+		return s.readRun(ids[0])
+	}
+	return saved, knowledge.Errorf(knowledge.ErrInvalid, "%q fits %d runs; give more of the id", part, len(ids))
+}
+
+func (s *Service) readRun(id string) (savedRun, error) {
+	if !runName.MatchString(id) {
+		return savedRun{}, knowledge.Errorf(knowledge.ErrInvalid, "%q is not the id of a run", id)
+	}
+	saved, err := journal.Read[savedRun](s.runFile(id, runStateFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return saved, knowledge.Errorf(knowledge.ErrNotFound, "there is no run %s; `lingxi runs` lists them", id)
+	}
+	return saved, err
+}
+
+func (s *Service) saveRun(saved savedRun) error {
+	return journal.Write(s.runFile(saved.ID, runStateFile), saved)
+}
+
+func (s *Service) saveDeliverables(run Run) error {
+	err := os.WriteFile(s.runFile(run.ID, RunReportFile), []byte(run.Report()), 0o600)
+	if err != nil || run.Patch == "" {
+		return err
+	}
+	return os.WriteFile(s.runFile(run.ID, RunPatchFile), []byte(run.Patch), 0o600)
+}

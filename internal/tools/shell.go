@@ -1,0 +1,58 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"lingxi/internal/agent"
+	"lingxi/internal/sandbox"
+	"lingxi/knowledge"
+)
+
+const maxShellBytes = 8 << 10
+
+// A Shell runs an agent's commands in a workspace, and remembers how each one ended.
+type Shell struct {
+	Sandbox   *sandbox.Sandbox
+	Workspace *sandbox.Workspace
+	// Ran is in order: the agent knows Ran[0] as command 1.
+	Ran []Ran
+}
+
+// Ran is a command that really ran.
+type Ran struct {
+	Command string
+	OK      bool
+}
+
+type shellInput struct {
+	Command string `json:"command" jsonschema:"minLength=1"`
+}
+
+// Tool offers the shell to an agent.
+func (s *Shell) Tool() agent.Tool {
+	return agent.NewTool("shell", "Run a bash command. Each starts afresh at the repository's root, with no network, no git and no input. Files last, also in /tmp; processes do not.", s.run)
+}
+
+func (s *Shell) run(ctx context.Context, in shellInput) (string, error) {
+	result, err := s.Sandbox.Run(ctx, s.Workspace.Command(in.Command))
+	if errors.Is(err, knowledge.ErrInvalid) {
+		return "", err
+	} else if err != nil {
+		return "", agent.Fatal(err)
+	}
+	s.Ran = append(s.Ran, Ran{in.Command, result.OK()})
+	return fmt.Sprintf("%s\n[command %d: %s]", Abridge(result.Output, maxShellBytes), len(s.Ran), result.Ending()), nil
+}
+
+// Abridge cuts a log to about limit bytes. It keeps more of the end, where runners explain failures.
+func Abridge(log string, limit int) string {
+	log = strings.TrimRight(log, " \r\n")
+	if len(log) <= limit {
+		return log
+	}
+	head, tail := log[:limit/4], log[len(log)-limit*3/4:]
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(log)-len(head)-len(tail), tail), "")
+}

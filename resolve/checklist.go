@@ -1,0 +1,148 @@
+package resolve
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lingxi/analysis"
+	"lingxi/internal/tools"
+)
+
+const (
+	checklistDimension = "checklist"
+	minReasonBytes     = 15
+	minQuoteBytes      = 8 // of part of a line; a whole line may be shorter
+)
+
+// A ChecklistItem is a piece of knowledge that the fixer must answer for.
+type ChecklistItem struct {
+	Number    int        `json:"number"`
+	Text      string     `json:"text"`
+	Precedent string     `json:"precedent"`
+	Status    ItemStatus `json:"status"`
+	// Note is the fixer's own word, or for an open item what is wrong with that.
+	Note string `json:"note"`
+	// Evidence is the changed line or the command, as lingxi found it.
+	Evidence string `json:"evidence,omitempty"`
+}
+
+// An ItemStatus is where a checklist item stands.
+type ItemStatus string
+
+// The statuses. An item is open until lingxi has accepted the fixer's answer.
+const (
+	ItemOpen          ItemStatus = "open"
+	ItemDone          ItemStatus = "done"
+	ItemNotApplicable ItemStatus = "not_applicable"
+)
+
+type claim struct {
+	Item     int        `json:"item"`
+	Status   ItemStatus `json:"status" jsonschema:"enum=done,enum=not_applicable"`
+	Note     string     `json:"note" jsonschema_description:"How the item is met, or what about this issue makes it irrelevant."`
+	DiffLine string     `json:"diff_line,omitempty" jsonschema_description:"Evidence for done: one line that the patch adds or removes."`
+	Command  int        `json:"command,omitempty" jsonschema_description:"Or evidence for done: the number of a shell command of yours that succeeded."`
+}
+
+// takeChecklist moves the guides' checklists out of their sections, into one numbered list.
+func takeChecklist(guides []analysis.Guide) []ChecklistItem {
+	var items []ChecklistItem
+	for _, guide := range guides {
+		for _, section := range guide.Sections {
+			if section.Dimension != checklistDimension {
+				continue
+			}
+			for _, entry := range section.Items {
+				if !slices.ContainsFunc(items, func(item ChecklistItem) bool { return strings.EqualFold(item.Text, entry) }) {
+					items = append(items, ChecklistItem{Number: len(items) + 1, Text: entry, Precedent: guide.ID, Status: ItemOpen})
+				}
+			}
+		}
+	}
+	for i := range guides {
+		guides[i] = guides[i].Without(checklistDimension)
+	}
+	return items
+}
+
+// audit holds the fixer's claims against the patch and the commands that really ran.
+func audit(items []ChecklistItem, claims []claim, patch string, ran []tools.Ran) []ChecklistItem {
+	items = slices.Clone(items)
+	for i := range items {
+		item := &items[i]
+		at := slices.IndexFunc(claims, func(c claim) bool { return c.Item == item.Number })
+		if at < 0 {
+			item.Note = "it has no answer"
+		} else if evidence, err := claims[at].evidence(patch, ran); err != nil {
+			item.Note = err.Error()
+		} else {
+			item.Status, item.Note, item.Evidence = claims[at].Status, claims[at].Note, evidence
+		}
+	}
+	return items
+}
+
+var idleCommand = regexp.MustCompile(`^\s*(true|:|echo|printf|ls|pwd|exit)(\s[^|&;\n]*)?$`)
+
+func (c claim) evidence(patch string, ran []tools.Ran) (string, error) {
+	switch {
+	case c.Status == ItemNotApplicable && len(strings.TrimSpace(c.Note)) < minReasonBytes:
+		return "", errors.New("say what about this issue makes it irrelevant")
+	case c.Status == ItemNotApplicable:
+		return "", nil
+	case strings.TrimSpace(c.DiffLine) != "":
+		return findChanged(patch, c.DiffLine)
+	case c.Command == 0:
+		return "", errors.New("done needs a diff_line or a command as evidence")
+	case c.Command < 0 || c.Command > len(ran):
+		return "", fmt.Errorf("you ran no command %d", c.Command)
+	case !ran[c.Command-1].OK:
+		return "", fmt.Errorf("command %d failed", c.Command)
+	case idleCommand.MatchString(ran[c.Command-1].Command):
+		return "", fmt.Errorf("command %d checks nothing", c.Command)
+	}
+	return "$ " + ran[c.Command-1].Command, nil
+}
+
+func findChanged(patch, quote string) (string, error) {
+	quote, _, _ = strings.Cut(strings.TrimSpace(quote), "\n")
+	wanted := tools.Squeeze(quote)
+	for _, line := range changedLines(patch) {
+		if have := tools.Squeeze(line); have == wanted || have[1:] == wanted || len(wanted) >= minQuoteBytes && strings.Contains(have, wanted) {
+			return line, nil
+		}
+	}
+	return "", fmt.Errorf("the patch neither adds nor removes %q", quote)
+}
+
+// changedLines lists the lines that a patch adds or removes, with their signs, but for blank ones.
+func changedLines(patch string) []string {
+	var lines []string
+	inHunk := false
+	for _, line := range tools.Lines(patch) {
+		switch line = strings.TrimRight(line, " \t"); {
+		case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "@@"):
+			inHunk = line[0] == '@'
+		case inHunk && len(line) > 1 && (line[0] == '+' || line[0] == '-'):
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func unmet(items []ChecklistItem) error {
+	var faults []error
+	for _, item := range items {
+		if item.Status == ItemOpen {
+			faults = append(faults, fmt.Errorf("checklist item %d: %s", item.Number, item.Note))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func countDone(items []ChecklistItem) int {
+	return len(slices.DeleteFunc(slices.Clone(items), func(item ChecklistItem) bool { return item.Status != ItemDone }))
+}

@@ -1,0 +1,261 @@
+package resolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"lingxi/analysis"
+	"lingxi/internal/agent"
+	"lingxi/internal/code"
+	"lingxi/internal/sandbox"
+	"lingxi/internal/stage"
+	"lingxi/internal/text"
+	"lingxi/internal/tools"
+	"lingxi/knowledge"
+	"lingxi/llm"
+)
+
+// A Plan says, line by line, how to fix an issue and how to tell that it is fixed.
+type Plan struct {
+	Approach      string        `json:"approach" jsonschema:"minLength=10" jsonschema_description:"The fix and why it is the right one, in at most four sentences. With no edits: what shows that the fault is elsewhere."`
+	Edits         []Edit        `json:"edits" jsonschema:"maxItems=12" jsonschema_description:"Every change to make, apart from the reproduction. Empty only to reject the diagnosis."`
+	Reproduction  *Reproduction `json:"reproduction,omitempty"`
+	NotReproduced string        `json:"not_reproduced,omitempty" jsonschema_description:"Only with no reproduction: why no test can show the issue here."`
+	Tests         string        `json:"tests,omitempty" jsonschema:"maxLength=2000" jsonschema_description:"A command that runs the existing tests of the code to be changed, and prints each test's name and result."`
+	Dimensions    []string      `json:"dimensions,omitempty" jsonschema_description:"The [bracketed] names of any notes in your task that changed what you did."`
+}
+
+// An Edit is one change, and the problem that it solves.
+type Edit struct {
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line" jsonschema:"minimum=0" jsonschema_description:"0 for a new file."`
+	EndLine   int    `json:"end_line" jsonschema:"minimum=0"`
+	Change    string `json:"change" jsonschema:"minLength=5" jsonschema_description:"What these lines should do instead, exactly enough to be typed in."`
+	Solves    string `json:"solves" jsonschema:"minLength=5" jsonschema_description:"The part of the issue that this edit answers."`
+}
+
+// A Reproduction is a test that fails because of the issue.
+type Reproduction struct {
+	Files   []string `json:"files" jsonschema:"maxItems=8" jsonschema_description:"The test files that you wrote or added to; empty if an existing test already fails because of the issue."`
+	Command string   `json:"command" jsonschema:"minLength=2,maxLength=2000" jsonschema_description:"Runs only that test, verbosely. It must exit non-zero now, and zero once the issue is fixed: no pipes."`
+	Symptom string   `json:"symptom" jsonschema:"minLength=4" jsonschema_description:"A few words copied from the failing output, which show that it fails for the issue's reason. No addresses, times or line numbers."`
+}
+
+// planned is a planner's work, as the journal keeps it.
+type planned struct {
+	Plan    *Plan  `json:"plan"`
+	Failure string `json:"failure"`
+	// Patch holds the reproduction's files. Output and Failing are from running it before any fix.
+	Patch   string   `json:"patch"`
+	Output  string   `json:"output"`
+	Failing []string `json:"failing"`
+}
+
+// brief is what the prompts of planner and fixer share.
+type brief struct {
+	Issue, Excerpts string
+	Diagnosis       *analysis.Diagnosis
+	Notes           []string
+	MaxLines        int
+	Test            string // the user's command
+}
+
+func (r *run) brief(model llm.Model, guides []analysis.Guide) brief {
+	told := brief{Issue: text.Clip(r.Issue, stage.Quarter(model)), Diagnosis: r.result.Diagnosis, MaxLines: r.MaxLines, Test: r.Test}
+	for _, guide := range guides {
+		if notes := guide.Notes(stage.Quarter(model) / len(guides)); notes != "" {
+			told.Notes = append(told.Notes, notes)
+		}
+	}
+	return told
+}
+
+func (r *run) fixingGuides() []analysis.Guide {
+	guides := make([]analysis.Guide, len(r.result.Precedents))
+	for i, guide := range r.result.Precedents {
+		guides[i] = guide.Half(knowledge.HalfFixing)
+	}
+	return guides
+}
+
+func (r *run) plan(ctx context.Context, start Attempt) (planned, error) {
+	_, kit, err := r.shop.seat(ctx, "")
+	if err != nil {
+		return planned{}, err
+	}
+	commands, err := r.shop.project(ctx, []string{start.Location.Path})
+	if err != nil {
+		return planned{}, err
+	}
+	model, guides := r.Models.Planner, r.fixingGuides()
+	told := struct {
+		brief
+		Location        analysis.Location
+		Suggested       string
+		RuledOut, Taken []string
+	}{brief: r.brief(model, guides), Location: start.Location, RuledOut: r.deadEnds(model)}
+	told.Excerpts = analysis.Excerpts(r.Tree, stage.Quarter(model)/2, analysis.Diagnosis{Locations: []analysis.Location{start.Location}})
+	told.Suggested = commands.test
+	for _, candidate := range r.result.Candidates {
+		told.Taken = append(told.Taken, candidate.attempt.Plan.Approach)
+	}
+
+	var work planned
+	plan, failure, err := stage.Run(ctx, r.journal, stage.Role{Stage: "planning", Prompt: "planner", Tokens: 0.5, Time: 0.5}, told, agent.Task[Plan]{
+		Name: start.Planner, Model: model, Tools: kit, Limits: agent.Limits{Reasks: 3},
+		Check: func(ctx context.Context, plan *Plan) (err error) {
+			if err = plan.checkEdits(r.Tree); err == nil && len(plan.Edits) > 0 {
+				work, err = r.shop.reproduce(ctx, plan)
+			}
+			return err
+		},
+		// Sound edits are worth trying without a reproduction; the patch is then unverified.
+		Mend: func(_ context.Context, plan *Plan) error {
+			work, plan.Reproduction, plan.NotReproduced = planned{}, nil, "the planner wrote no test that fails as it claimed"
+			return plan.checkEdits(r.Tree)
+		},
+	})
+	switch {
+	case err != nil:
+		return planned{}, err
+	case failure != "":
+		return planned{Failure: "the planner gave no plan: " + failure}, nil
+	case len(plan.Edits) == 0:
+		return planned{Failure: "the planner rejected the location: " + plan.Approach}, nil
+	}
+	plan.Dimensions = analysis.Cited(plan.Dimensions, guides...)
+	work.Plan = &plan
+	return work, nil
+}
+
+func (p *Plan) checkEdits(tree fs.FS) error {
+	var faults []error
+	for i := range p.Edits {
+		faults = append(faults, p.Edits[i].check(tree))
+	}
+	if strings.ContainsRune(p.Tests, 0) {
+		faults = append(faults, errors.New("tests is not a command"))
+	}
+	return errors.Join(faults...)
+}
+
+func (e *Edit) check(tree fs.FS) (err error) {
+	if e.Path, err = tools.Clean(e.Path); err != nil {
+		return err
+	}
+	content, err := tools.Read(tree, e.Path)
+	switch length := len(tools.Lines(content)); {
+	case errors.Is(err, fs.ErrNotExist) && e.StartLine == 0:
+		return nil
+	case err != nil:
+		return err
+	case e.StartLine > min(e.EndLine, length+1):
+		return fmt.Errorf("%s has no lines %d to %d; its last is %d", e.Path, e.StartLine, e.EndLine, length)
+	}
+	return nil
+}
+
+// files lists what the plan edits or reproduces in.
+func (p *Plan) files() []string {
+	var paths []string
+	for _, edit := range p.Edits {
+		paths = append(paths, edit.Path)
+	}
+	if p.Reproduction != nil {
+		paths = append(paths, p.Reproduction.Files...)
+	}
+	return paths
+}
+
+// reproduce takes the reproduction's files to the bench and sees it fail. Its error is a complaint
+// for the planner, unless it is fatal.
+func (s *shop) reproduce(ctx context.Context, plan *Plan) (planned, error) {
+	reproduction := plan.Reproduction
+	if reproduction == nil {
+		if strings.TrimSpace(plan.NotReproduced) == "" {
+			return planned{}, errors.New("give a reproduction, or say in not_reproduced why there can be none")
+		}
+		return planned{}, nil
+	}
+	desk, err := s.draft(ctx)
+	if err != nil {
+		return planned{}, agent.Fatal(err)
+	}
+	if err := reproduction.checkFiles(desk.changes); err != nil {
+		return planned{}, err
+	}
+	patch, err := desk.patch(ctx, func(change sandbox.Change) bool { return slices.Contains(reproduction.Files, change.Path) })
+	if err != nil {
+		return planned{}, agent.Fatal(err)
+	}
+	before, err := s.try(ctx, patch, reproduction.Command)
+	if errors.Is(err, knowledge.ErrInvalid) {
+		return planned{}, err
+	} else if err != nil {
+		return planned{}, agent.Fatal(err)
+	}
+	if fault := reproduction.notShownBy(before); fault != "" {
+		return planned{}, fmt.Errorf("on a fresh copy with only the listed files added, the reproduction %s:\n%s", fault, before.trimmed())
+	}
+	return planned{Patch: patch, Output: before.trimmed(), Failing: before.broken()}, nil
+}
+
+func (r *Reproduction) checkFiles(changes []sandbox.Change) error {
+	var faults []error
+	for i, name := range r.Files {
+		name, err := tools.Clean(name)
+		r.Files[i] = name
+		at := slices.IndexFunc(changes, func(change sandbox.Change) bool { return change.Path == name })
+		switch {
+		case err != nil:
+			faults = append(faults, err)
+		case at < 0:
+			faults = append(faults, fmt.Errorf("%s is listed in the reproduction, but you have not written or changed it", name))
+		case isTest(name):
+		// Rust keeps unit tests beside the code, and some builds list their tests.
+		case changes[at].Removed > 0 || code.RoleOf(name) == knowledge.RoleSource && path.Ext(name) != ".rs" && path.Base(name) != "CMakeLists.txt":
+			faults = append(faults, fmt.Errorf("%s is not a test file; the reproduction stays in the patch, so put it where this project keeps its tests", name))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// notShownBy says why a run before the fix does not reproduce the issue, or returns "".
+func (r *Reproduction) notShownBy(before trial) string {
+	switch {
+	case before.Killed():
+		return "hit a limit; a test of a hang must time itself out"
+	case before.OK():
+		return "passes without a fix"
+	case before.unknownCommand():
+		return "could not be started"
+	case tools.Squeeze(r.Symptom) == "" || !strings.Contains(tools.Squeeze(before.Output), tools.Squeeze(r.Symptom)):
+		return fmt.Sprintf("fails without printing %q", r.Symptom)
+	}
+	return ""
+}
+
+func isTest(name string) bool { return code.RoleOf(name) == knowledge.RoleTest }
+
+// Text writes the plan for the fixer.
+func (p *Plan) Text() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s\n\nEdits:\n", p.Approach)
+	for i, edit := range p.Edits {
+		fmt.Fprintf(&out, "%d. %s:%d-%d: %s\n   Solves: %s\n", i+1, edit.Path, edit.StartLine, edit.EndLine, edit.Change, edit.Solves)
+	}
+	if p.Reproduction != nil {
+		fmt.Fprintf(&out, "\nRun the reproduction: %s\n", p.Reproduction.Command)
+	} else {
+		fmt.Fprintf(&out, "\nThere is no reproduction: %s\n", p.NotReproduced)
+	}
+	if p.Tests != "" {
+		fmt.Fprintf(&out, "Run the existing tests: %s\n", p.Tests)
+	}
+	return out.String()
+}

@@ -1,0 +1,294 @@
+// Package resolve takes an issue to a patch. A planner reproduces the fault, a fixer mends it, and
+// gates that trust neither decide what the patch is worth.
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"lingxi/analysis"
+	"lingxi/internal/text"
+	"lingxi/journal"
+	"lingxi/knowledge"
+	"lingxi/llm"
+)
+
+const (
+	maxAttempts  = 3 // at one plan
+	maxLocations = 3 // of one diagnosis
+	maxAnalyses  = 2
+)
+
+// A Request asks for a diagnosis and a patch.
+type Request struct {
+	analysis.Subject
+	// Source is the path of the repository.
+	Source string
+	// Retrieve, if set, finds the guides. It is called once, when the sandbox is known to work.
+	Retrieve func(context.Context, *journal.Journal) ([]analysis.Guide, error)
+	// Unguided and Quick are as in analysis.Request.
+	Unguided int
+	Quick    bool
+	// AnalyzeOnly ends the run at the diagnosis. It needs no sandbox.
+	AnalyzeOnly bool
+
+	Models  Models
+	Sandbox Sandbox
+	// Test replaces the detected test command.
+	Test string
+	// MaxLines is the number of changed lines, outside tests, that a patch must stay under.
+	MaxLines        int
+	Candidates      int
+	NoChecklistGate bool
+
+	// Folder holds the run's journal. A request with the folder of an unfinished run goes on with it.
+	Folder string
+	Limits journal.Limits
+	// Watch, if set, is told of progress, one event at a time.
+	Watch func(Event)
+}
+
+// Models has one model for each role.
+type Models struct{ Analyst, Synthesist, Planner, Fixer, Judge llm.Model }
+
+// Sandbox says where commands run. Its zero value is bubblewrap with generous limits.
+type Sandbox struct {
+	// Engine is bubblewrap, docker, podman or none. With an Image, it defaults to one that is installed.
+	Engine, Image string
+	// Prefix is an environment whose bin leads PATH, and Mounts are more paths that commands may read.
+	Prefix string
+	Mounts []string
+	// Borrowed maps names in the copy to folders that appear there read-only, such as node_modules.
+	Borrowed map[string]string
+	// Cache is a folder for build caches.
+	Cache   string
+	Timeout time.Duration
+	Memory  int64
+}
+
+type run struct {
+	Request
+	journal *journal.Journal
+	shop    *shop
+	result  Result
+	leads   []analysis.Location // those of the diagnosis that are not yet ruled out
+	plans   int
+
+	watching sync.Mutex
+}
+
+// Run works on an issue until it has an outcome. A model that fails, or a limit, is an outcome. An
+// error is an interruption or a failure of what the run stands on, and leaves the run resumable.
+func Run(ctx context.Context, request Request) (Result, error) {
+	began := time.Now()
+	r := &run{Request: request, result: Empty()}
+	var err error
+	r.journal, err = journal.Open(request.Folder, request.Limits, func(step journal.Step) {
+		r.emit(Event{Type: EventStep, Agent: step.Agent, Message: fmt.Sprint("step ", step.Number), Step: &step})
+	})
+	if err != nil {
+		return r.result, err
+	}
+	timed, cancel := context.WithTimeoutCause(ctx, request.Limits.Time,
+		knowledge.Errorf(journal.ErrLimit, "the time limit of %s was reached (--run-time)", request.Limits.Time))
+	defer cancel()
+
+	if err = r.work(timed); err != nil {
+		err = cmp.Or(context.Cause(timed), err)
+	}
+	if err == nil || errors.Is(err, journal.ErrLimit) {
+		r.conclude(err)
+		err = nil
+	}
+	r.result.Spent, r.result.Seconds = r.journal.Spent(), time.Since(began).Seconds()
+	r.result.Usage = journal.Total(r.result.Spent)
+	return r.result, err
+}
+
+func (r *run) work(ctx context.Context) (err error) {
+	if !r.AnalyzeOnly {
+		if r.shop, err = openShop(ctx, r.Request); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, r.shop.close()) }()
+	}
+	if err := r.retrieve(ctx); err != nil {
+		return err
+	}
+	if r.AnalyzeOnly {
+		return r.analyze(ctx)
+	}
+	for len(r.result.Candidates) < max(r.Candidates, 1) {
+		if len(r.leads) > 0 {
+			err = r.pursue(ctx)
+		} else if r.mayAnalyze() {
+			err = r.analyze(ctx)
+		} else {
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.choose(ctx)
+}
+
+func (r *run) retrieve(ctx context.Context) error {
+	if r.Retrieve == nil {
+		return nil
+	}
+	type kept struct { // a result names its guides, but a resumed run needs them whole
+		analysis.Guide
+		Content []knowledge.Section
+	}
+	found, err := journal.Once(r.journal, "guides", func() (found []kept, err error) {
+		guides, err := r.Retrieve(ctx, r.journal)
+		for _, guide := range guides {
+			found = append(found, kept{guide, guide.Sections})
+		}
+		return found, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, guide := range found {
+		guide.Sections = guide.Content
+		r.result.Precedents = append(r.result.Precedents, guide.Guide)
+	}
+	r.emit(Event{Type: EventPrecedents, Message: text.Count(len(found), "precedent", "precedents"), Precedents: r.result.Precedents})
+	return nil
+}
+
+// mayAnalyze admits the first analysis, and one more if all that it suggested was tried in vain.
+func (r *run) mayAnalyze() bool {
+	done := len(r.result.Analyses)
+	return done == 0 || done < maxAnalyses && len(r.result.Pitfalls) > 0 && len(r.result.Candidates) == 0
+}
+
+func (r *run) analyze(ctx context.Context) error {
+	message := "Analysing the issue"
+	if len(r.result.Analyses) > 0 {
+		message = "Analysing again, with what was ruled out"
+	}
+	r.emit(Event{Type: EventStage, Message: message})
+	report, err := analysis.Analyze(ctx, analysis.Request{
+		Subject: r.Subject, Guides: r.result.Precedents, Unguided: r.Unguided, Quick: r.Quick, RuledOut: r.deadEnds(r.Models.Analyst),
+		Analyst: r.Models.Analyst, Synthesist: r.Models.Synthesist, Journal: r.journal, Watch: r.watchAnalyst,
+	})
+	if report.Analysts != nil {
+		r.result.Analyses = append(r.result.Analyses, report)
+	}
+	if err != nil || report.Diagnosis == nil {
+		return err
+	}
+	diagnosis := report.Diagnosis
+	r.result.Diagnosis, r.leads = diagnosis, diagnosis.Locations[:min(len(diagnosis.Locations), maxLocations)]
+	r.cite(&r.result.Cited.Analysis, diagnosis.Dimensions)
+	r.emit(Event{Type: EventDiagnosis, Message: diagnosis.RootCause, Diagnosis: diagnosis})
+	return nil
+}
+
+func (r *run) watchAnalyst(analyst analysis.Analyst) {
+	message := cmp.Or(analyst.Error, "started")
+	if analyst.Diagnosis != nil {
+		message = fmt.Sprintf("%s, confidence %.2f", analyst.Diagnosis.Locations[0], analyst.Diagnosis.Confidence())
+	}
+	r.emit(Event{Type: EventAnalyst, Agent: analyst.Name, Message: message, Analyst: &analyst})
+}
+
+// pursue plans a fix at the first lead and tries it. It either adds a candidate or rules the lead out.
+func (r *run) pursue(ctx context.Context) error {
+	r.plans++
+	start := Attempt{Planner: fmt.Sprint("planner-", r.plans), Location: r.leads[0]}
+	r.emit(Event{Type: EventStage, Agent: start.Planner, Message: "Planning a fix at " + start.Location.String()})
+	plan, err := journal.Once(r.journal, start.Planner, func() (planned, error) { return r.plan(ctx, start) })
+	if err != nil {
+		return err
+	}
+	if start.Plan, start.Error = plan.Plan, plan.Failure; start.Error != "" {
+		r.record(start)
+		r.leads = r.leads[1:]
+		return nil
+	}
+	r.cite(&r.result.Cited.Planning, plan.Plan.Dimensions)
+	r.emit(Event{Type: EventPlan, Agent: start.Planner, Message: plan.Plan.Approach, Plan: plan.Plan})
+
+	var earlier []Attempt
+	for n := 1; n <= maxAttempts; n++ {
+		start.Fixer = fmt.Sprintf("fixer-%d-%d", r.plans, n)
+		r.emit(Event{Type: EventStage, Agent: start.Fixer, Message: fmt.Sprintf("Fixing, attempt %d of %d", n, maxAttempts)})
+		attempt, err := journal.Once(r.journal, start.Fixer, func() (Attempt, error) { return r.attempt(ctx, start, plan, earlier) })
+		if err != nil {
+			return err
+		}
+		if r.record(attempt); attempt.Error == "" {
+			return nil
+		}
+		if earlier = append(earlier, attempt); attempt.Abandoned {
+			break
+		}
+	}
+	r.leads = r.leads[1:]
+	return nil
+}
+
+// record notes an attempt as a candidate or as a dead end.
+func (r *run) record(attempt Attempt) {
+	r.result.Attempts = append(r.result.Attempts, attempt)
+	r.cite(&r.result.Cited.Fixing, attempt.Dimensions)
+	if attempt.Error == "" {
+		r.result.Candidates = append(r.result.Candidates, newCandidate(attempt, r.result.Candidates))
+		return
+	}
+	tried := attempt.Summary
+	if attempt.Plan != nil {
+		tried = cmp.Or(tried, attempt.Plan.Approach)
+	}
+	pitfall := fmt.Sprintf("At %s. Tried: %s Result: %s", attempt.Location, text.Clip(cmp.Or(tried, "to plan a fix."), 400), text.Clip(attempt.Error, 400))
+	if !slices.Contains(r.result.Pitfalls, pitfall) {
+		r.result.Pitfalls = append(r.result.Pitfalls, pitfall)
+	}
+	r.emit(Event{Type: EventRollback, Agent: cmp.Or(attempt.Fixer, attempt.Planner), Message: attempt.Error})
+}
+
+// deadEnds are the latest pitfalls, as many as a model has room for.
+func (r *run) deadEnds(model llm.Model) []string {
+	const tokensEach = 2000
+	room := max(model.Info().Window/tokensEach, 1)
+	return r.result.Pitfalls[max(len(r.result.Pitfalls)-room, 0):]
+}
+
+func (r *run) cite(cited *[]string, dimensions []string) {
+	*cited = analysis.Cited(slices.Concat(*cited, dimensions), r.result.Precedents...)
+}
+
+// conclude gives the outcome of a run that has ended, by itself or at a limit.
+func (r *run) conclude(limit error) {
+	result := &r.result
+	switch {
+	case len(result.Candidates) > 0:
+		r.deliver()
+	case r.AnalyzeOnly && result.Diagnosis != nil:
+		result.Outcome, result.Reason = Diagnosed, "the likeliest location is "+result.Diagnosis.Locations[0].String()
+	case limit != nil:
+		result.Outcome, result.Reason = Failed, limit.Error()
+	case result.Diagnosis == nil:
+		result.Outcome, result.Reason = Failed, "no analyst gave a usable diagnosis: "+result.Analyses[0].Analysts[0].Error
+	default:
+		result.Outcome, result.Reason = Failed, fmt.Sprintf("no patch passed the gates in %s; the last: %s",
+			text.Count(len(result.Attempts), "attempt", "attempts"), result.Attempts[len(result.Attempts)-1].Error)
+	}
+}
+
+func (r *run) emit(event Event) {
+	if r.Watch != nil {
+		r.watching.Lock()
+		defer r.watching.Unlock()
+		r.Watch(event)
+	}
+}
