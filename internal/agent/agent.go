@@ -7,6 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/invopop/jsonschema"
+
 	"lingxi/llm"
 )
 
@@ -32,7 +34,10 @@ type Task[T any] struct {
 	Check func(ctx context.Context, answer *T) error
 	// Mend, if set, gets the last answer that Check refused when the run would end in ErrStopped.
 	// If it returns nil the answer stands, as Mend left it.
-	Mend   func(ctx context.Context, answer *T) error
+	Mend func(ctx context.Context, answer *T) error
+	// Narrow, if set, edits the copy of T's schema that guides the model, for instance to list the
+	// values that a field may take in this task. Answers are still validated against T's own.
+	Narrow func(*jsonschema.Schema)
 	Limits Limits
 	// Save, if set, is called after every step and at the end. Its error ends the run.
 	Save     func(Trajectory) error

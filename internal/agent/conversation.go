@@ -34,7 +34,7 @@ type conversation struct {
 	history   []llm.Message // after the prompt
 }
 
-func (c *conversation) open(system, prompt string, tools []Tool, result shape) error {
+func (c *conversation) open(system, prompt string, tools []Tool, result wording) error {
 	c.prompt, c.schema, c.answering = prompt, result.schema, len(tools) == 0
 	for _, tool := range tools {
 		c.tools = append(c.tools, tool.Tool)
@@ -113,11 +113,7 @@ func (c *conversation) normalise(message llm.Message, step int) llm.Message {
 // room is how many tokens a request may have.
 func (c *conversation) room() int { return c.window - c.limits.Reply }
 
-func (c *conversation) size() int {
-	request := c.request()
-	request.Schema = nil // the system message holds all of it that the model reads
-	return request.EstimateTokens()
-}
+func (c *conversation) size() int { return c.request().EstimateTokens() }
 
 // fit compacts the history when the window is full, and reports whether the request now fits.
 // It frees more than it must, because each compaction costs the server its prompt cache.

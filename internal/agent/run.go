@@ -39,7 +39,13 @@ func newRun[T any](task Task[T]) (*run[T], error) {
 	info := task.Model.Info()
 	r := &run[T]{task: task, seen: map[string]bool{}}
 	r.conversation = conversation{window: info.Window, native: info.Tools, limits: task.Limits.withDefaults(info.Window)}
-	if err := r.open(task.System, task.Prompt, task.Tools, shapeOf[T]()); err != nil {
+	result := shapeOf[T]().wording
+	if task.Narrow != nil {
+		narrowed := reflectSchema[T]()
+		task.Narrow(narrowed)
+		result = word(narrowed)
+	}
+	if err := r.open(task.System, task.Prompt, task.Tools, result); err != nil {
 		return nil, err
 	}
 	r.log = Trajectory{Agent: task.Name, Model: info.Name, Started: time.Now(), Messages: r.request().Messages}

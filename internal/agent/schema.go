@@ -41,9 +41,14 @@ func Decode[T any](reply string) (T, error) {
 	return value, json.Unmarshal(object, &value)
 }
 
+// wording is a schema as a model is given it.
+type wording struct {
+	schema json.RawMessage
+	fields string // the same in words
+}
+
 type shape struct {
-	schema   json.RawMessage
-	fields   string // the schema in words
+	wording
 	compiled *validator.Schema
 }
 
@@ -55,20 +60,29 @@ func shapeOf[T any]() shape {
 	if known, ok := shapes.Load(kind); ok {
 		return known.(shape)
 	}
-	// Inlined, because servers that constrain sampling lose what lies behind a $ref.
-	reflector := jsonschema.Reflector{DoNotReference: true, Anonymous: true}
-	reflected := reflector.ReflectFromType(kind)
-	reflected.Version = ""
-	schema, err := json.Marshal(reflected)
-	document, unreadable := validator.UnmarshalJSON(bytes.NewReader(schema))
+	worded := word(reflectSchema[T]())
+	document, err := validator.UnmarshalJSON(bytes.NewReader(worded.schema))
 	const location = "urn:lingxi:answer"
 	compiler := validator.NewCompiler()
-	if err := errors.Join(err, unreadable, compiler.AddResource(location, document)); err != nil {
+	if err := errors.Join(err, compiler.AddResource(location, document)); err != nil {
 		panic(fmt.Sprintf("schema of %s: %v", kind, err))
 	}
-	made := shape{schema, strings.TrimSpace(describeFields(reflected, "")), compiler.MustCompile(location)}
+	made := shape{worded, compiler.MustCompile(location)}
 	shapes.Store(kind, made)
 	return made
+}
+
+// reflectSchema inlines nested types, because servers that constrain sampling lose what lies behind a $ref.
+func reflectSchema[T any]() *jsonschema.Schema {
+	reflector := jsonschema.Reflector{DoNotReference: true, Anonymous: true}
+	schema := reflector.ReflectFromType(reflect.TypeFor[T]())
+	schema.Version = ""
+	return schema
+}
+
+func word(schema *jsonschema.Schema) wording {
+	encoded, _ := json.Marshal(schema) // it holds only strings and numbers
+	return wording{encoded, strings.TrimSpace(describeFields(schema, ""))}
 }
 
 // findObject returns the JSON object that starts a line of the reply, or else the first one in it.

@@ -183,6 +183,11 @@ func runStep[T any](ctx context.Context, d Distiller, s *subject, task agent.Tas
 		dropped, err = s.mend(partsOf(answer))
 		return err
 	}
+	var paths []string
+	if len(task.Tools) == 0 { // without tools, a model knows only the files in its prompt
+		paths = s.citable(task.Prompt)
+	}
+	task.Narrow = narrowSchema(d.Model.Info().Window, paths)
 	warned := false
 	task.Check = func(ctx context.Context, answer *T) error {
 		if warned {

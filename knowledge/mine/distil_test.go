@@ -217,6 +217,18 @@ func TestInventedCitationsAreReaskedThenDroppedAndCounted(t *testing.T) {
 	}
 }
 
+func TestSamplingIsKeptToRealPathsAndToTheWindow(t *testing.T) {
+	model := distiltest.Model()
+	model.About.Window = 8192
+	mustDistil(t, Distiller{Model: model}, cartCase())
+	schema := string(model.Requests()[0].Schema)
+	for _, part := range []string{`"enum":["shop/cart.py","tests/test_empty.py","shop/checkout.py","tests/test_cart.py"]`, `"maxLength":500,"minLength":20,"description":"The assumption`} {
+		if !strings.Contains(schema, part) {
+			t.Errorf("%s is not in %s", part, schema)
+		}
+	}
+}
+
 func TestCitationsAreSpelledAsTheRepositoryDoes(t *testing.T) {
 	s, err := newSubject(cartCase())
 	if err != nil {
@@ -296,7 +308,7 @@ func TestPromptsFitTheWindow(t *testing.T) {
 		record := mustDistil(t, Distiller{Model: model}, c)
 		wantInPrompt(t, model, 0, "It crashes", "+        total += discount", "more lines not shown", "Mean price.")
 		for _, request := range model.Requests() {
-			if request.Schema = nil; request.EstimateTokens()+request.MaxTokens > window {
+			if request.EstimateTokens()+request.MaxTokens > window {
 				t.Errorf("%d tokens in a window of %d", request.EstimateTokens(), window)
 			}
 		}

@@ -19,6 +19,7 @@ var (
 	afterSymbol   = regexp.MustCompile(` *(\(.*|:)$`) // parameters
 	symbolWord    = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 	pathInProse   = regexp.MustCompile(`[\w.-]+(/[\w.-]+)+\.\w+`)
+	fileInPrompt  = regexp.MustCompile(`\w[\w./@+-]*[./]\w+`)
 	proseSentence = regexp.MustCompile(`(?s).*?([.!?]\s+|\n|$)`)
 )
 
