@@ -1,0 +1,85 @@
+package pack
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lingxi/knowledge"
+)
+
+// Ids and commits become file names and arguments of git.
+var (
+	idPattern     = regexp.MustCompile(`^[0-9a-f]{8,64}$`)
+	commitPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+)
+
+// Check reports why an item from elsewhere may not be stored.
+func (item Item) Check() error {
+	p := item.Precedent
+	if !idPattern.MatchString(p.ID) {
+		return fmt.Errorf("precedent.id is %.80q, and should be a hash", p.ID)
+	}
+	for _, step := range append([]knowledge.Step{{Base: p.Base, Commit: p.Commit}}, p.Steps...) {
+		for _, commit := range []string{step.Base, step.Commit} {
+			if !commitPattern.MatchString(commit) {
+				return fmt.Errorf("%s has the commit %.80q, which should be a full hash", p.ID, commit)
+			}
+		}
+	}
+	if !slices.Contains([]knowledge.Kind{knowledge.KindFix, knowledge.KindFeature, knowledge.KindOther}, p.Kind) {
+		return fmt.Errorf("%s is of the kind %.40q, and should be a fix, a feature or other", p.ID, p.Kind)
+	}
+	for _, path := range item.paths() {
+		if path != "" && !filepath.IsLocal(path) {
+			return fmt.Errorf("%s names the file %.80q, which is outside the repository", p.ID, path)
+		}
+	}
+	if err := item.checkDistilled(); err != nil {
+		return fmt.Errorf("%s: %w", p.ID, err)
+	}
+	return nil
+}
+
+func (item Item) checkDistilled() error {
+	says := func(s knowledge.Section) bool { return strings.TrimSpace(s.Text+strings.Join(s.Items, "")) != "" }
+	switch record := item.Record; {
+	case item.Draft != nil && !slices.ContainsFunc(item.Draft.Findings.Sections(), says):
+		return errors.New("the draft holds no findings")
+	case record == nil && item.Precedent.Learned:
+		return errors.New("a learned precedent needs a record")
+	case record == nil:
+		return nil
+	case !slices.ContainsFunc(record.Knowledge.Sections(), says):
+		return errors.New("the record holds no knowledge")
+	case record.Abstracted.Model == "":
+		return errors.New("the record does not name its model")
+	}
+	return nil
+}
+
+func (item Item) paths() []string {
+	paths := slices.Clone(item.Precedent.Evidence.Companions)
+	for _, file := range item.Precedent.Evidence.Files {
+		paths = append(paths, file.Path, file.OldPath)
+	}
+	var citations []knowledge.Citation
+	if r := item.Record; r != nil {
+		citations = slices.Concat(r.Knowledge.Involved, r.Findings.CallChain, r.Findings.FixSteps)
+	}
+	if d := item.Draft; d != nil {
+		citations = slices.Concat(citations, d.Findings.CallChain, d.Findings.FixSteps)
+	}
+	for _, citation := range citations {
+		paths = append(paths, citation.Path)
+	}
+	return paths
+}
+
+var embeddedName = regexp.MustCompile(`\b[A-Z]\w*\.`)
+
+// fieldName takes the names of embedded structs out of the path in a decoding error.
+func fieldName(path string) string { return embeddedName.ReplaceAllString(path, "") }

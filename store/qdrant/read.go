@@ -1,0 +1,74 @@
+package qdrant
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"lingxi/knowledge"
+)
+
+// minPrefix is the length of the shortest id or commit that can be looked up.
+const minPrefix = 4
+
+// Entry implements knowledge.Catalog.
+func (s *Store) Entry(ctx context.Context, repo, prefix string) (knowledge.Entry, error) {
+	if len(prefix) < minPrefix {
+		return knowledge.Entry{}, knowledge.Errorf(knowledge.ErrInvalid, "%q is too short for an id: give at least %d characters", prefix, minPrefix)
+	}
+	return reading(ctx, s, repo, func(o *outline) (knowledge.Entry, error) {
+		ids := o.startingWith(strings.ToLower(prefix))
+		switch {
+		case len(ids) == 0:
+			return knowledge.Entry{}, knowledge.Errorf(knowledge.ErrNotFound, "%s has no precedent %q", repo, prefix)
+		case len(ids) > 1:
+			return knowledge.Entry{}, knowledge.Errorf(knowledge.ErrInvalid, "%q could be %s or %s: give more of it", prefix, ids[0], ids[1])
+		}
+		entries, err := s.fetchEntries(ctx, o.alias, ids)
+		if err != nil {
+			return knowledge.Entry{}, err
+		}
+		return entries[0], nil
+	})
+}
+
+func (o *outline) startingWith(prefix string) (ids []string) {
+	for i := range o.rows {
+		switch r := &o.rows[i]; {
+		case r.Summary.ID == prefix:
+			return []string{prefix}
+		case strings.HasPrefix(r.Summary.ID, prefix) || strings.HasPrefix(r.Commit, prefix) && !r.Learned:
+			ids = append(ids, r.Summary.ID)
+		}
+	}
+	return ids
+}
+
+// Entries implements knowledge.Catalog.
+func (s *Store) Entries(ctx context.Context, repo string, filter knowledge.Filter) ([]knowledge.Entry, error) {
+	return reading(ctx, s, repo, func(o *outline) ([]knowledge.Entry, error) {
+		var ids []string
+		for _, p := range slices.Backward(o.history.Precedents) {
+			if p.SupersededAt == 0 && (filter.Kind == "" || p.Kind == filter.Kind) && (p.Distilled || !filter.Distilled) &&
+				(filter.Before == 0 || p.Position < filter.Before) && (filter.Limit <= 0 || len(ids) < filter.Limit) {
+				ids = append(ids, p.ID)
+			}
+		}
+		return s.fetchEntries(ctx, o.alias, ids)
+	})
+}
+
+func (s *Store) fetchEntries(ctx context.Context, alias string, ids []string) ([]knowledge.Entry, error) {
+	stored, err := s.fetch(ctx, alias, fieldEntry, ids)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]knowledge.Entry, len(stored))
+	for i, encoded := range stored {
+		if err := json.Unmarshal([]byte(encoded), &entries[i]); err != nil {
+			return nil, knowledge.Errorf(knowledge.ErrUnavailable, "precedent %s in Qdrant is damaged: %w", ids[i], err)
+		}
+	}
+	return entries, nil
+}
