@@ -1,0 +1,217 @@
+package reflection
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
+
+	"lingxi/knowledge"
+	"lingxi/llm"
+)
+
+// An Arm says who answers.
+type Arm string
+
+// The arms. Gold and Empty need no model, and check the set-up.
+const (
+	ByModel Arm = "model"
+	Gold    Arm = "gold"  // the reference solution
+	Empty   Arm = "empty" // blank source files
+)
+
+// A Runner answers cases and tests the answers.
+type Runner struct {
+	Arm     Arm
+	Model   llm.Model // for ByModel
+	Format  Format    // for ByModel
+	Shell   Shell
+	Workers int
+	// Out, if set, keeps the model's result and transcript for each case, and a rerun reuses them.
+	Out string
+	// Progress, if set, is told of each result, one at a time.
+	Progress func(Result)
+}
+
+// A Result is the outcome of one case.
+type Result struct {
+	ID       string `json:"id"`
+	Language string `json:"language"`
+	// Outcomes says whether each attempt passed. It is empty when the case was skipped.
+	Outcomes []bool `json:"outcomes"`
+	// Malformed counts replies that could not be applied. CutOff of them met the model's limits.
+	Malformed int       `json:"malformed"`
+	CutOff    int       `json:"cut_off"`
+	Usage     llm.Usage `json:"usage"`
+	// Skipped says why the case has no score.
+	Skipped string `json:"skipped,omitempty"`
+	// Output is that of the last test run, if it failed.
+	Output string `json:"output,omitempty"`
+}
+
+// Run works through the cases. When it must stop early, the report has those that were finished.
+func (r Runner) Run(ctx context.Context, cases []Case) (Report, error) {
+	missing, err := r.prepare(ctx, cases)
+	if err != nil {
+		return r.report(nil), err
+	}
+	var (
+		mu      sync.Mutex
+		results []Result
+		stop    error // lets cases that are under way, and partly paid for, finish
+		workers errgroup.Group
+	)
+	workers.SetLimit(max(r.Workers, 1))
+	for _, c := range cases {
+		workers.Go(func() error {
+			mu.Lock()
+			stopped := stop != nil
+			mu.Unlock()
+			if stopped {
+				return nil
+			}
+			result, err := r.runCase(ctx, c, missing[c.Language])
+			mu.Lock()
+			defer mu.Unlock()
+			if stop = cmp.Or(stop, err); err == nil {
+				results = append(results, result)
+				if r.Progress != nil {
+					r.Progress(result)
+				}
+			}
+			return err
+		})
+	}
+	err = workers.Wait()
+	slices.SortFunc(results, func(a, b Result) int { return cmp.Compare(a.ID, b.ID) })
+	return r.report(results), err
+}
+
+// prepare returns the program that each language lacks, if any.
+func (r Runner) prepare(ctx context.Context, cases []Case) (map[string]string, error) {
+	switch {
+	case r.Arm != ByModel && r.Arm != Gold && r.Arm != Empty:
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "there is no arm %q", r.Arm)
+	case r.Arm == ByModel && (r.Model == nil || r.Format != Whole && r.Format != Diff):
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "the model arm needs a model, and the format whole or diff")
+	case r.Out != "":
+		if err := os.MkdirAll(r.Out, 0o755); err != nil {
+			return nil, err
+		}
+	}
+	missing := map[string]string{}
+	for _, c := range cases {
+		if _, probed := missing[c.Language]; !probed {
+			program, err := r.Shell.missingProgram(ctx, c.Language)
+			if err != nil {
+				return nil, err
+			}
+			missing[c.Language] = program
+		}
+	}
+	return missing, nil
+}
+
+func (c Case) skip(format string, args ...any) Result {
+	return Result{ID: c.ID, Language: c.Language, Outcomes: []bool{}, Skipped: fmt.Sprintf(format, args...)}
+}
+
+func (r Runner) runCase(ctx context.Context, c Case, missingProgram string) (Result, error) {
+	if missingProgram != "" {
+		return c.skip("%s is not installed where the sandbox can see it", missingProgram), nil
+	}
+	e, err := load(c)
+	switch {
+	case err != nil:
+		return c.skip("the case cannot be read: %v", err), nil
+	case r.Arm == Empty:
+		return r.grade(ctx, e, e.emptyAnswer())
+	case r.Arm == Gold:
+		return r.gradeReference(ctx, e)
+	}
+	return r.solve(ctx, e)
+}
+
+func (r Runner) grade(ctx context.Context, e exercise, answer files) (Result, error) {
+	output, passed, err := r.Shell.test(ctx, e, answer)
+	if passed {
+		output = ""
+	}
+	return Result{ID: e.ID, Language: e.Language, Outcomes: []bool{passed}, Output: output}, err
+}
+
+func (r Runner) gradeReference(ctx context.Context, e exercise) (Result, error) {
+	if e.reference == nil {
+		return e.skip("it has no reference solution"), nil
+	}
+	result, err := r.grade(ctx, e, e.reference)
+	if line := missingPackage(result.Output); line != "" {
+		return e.skip("a package is not installed: %s", line), err
+	}
+	return result, err
+}
+
+type savedCase struct {
+	Result     Result        `json:"result"`
+	Transcript []llm.Message `json:"transcript"`
+}
+
+// solve runs the reference first, so that no model is blamed, or paid, for a case that cannot pass here.
+func (r Runner) solve(ctx context.Context, e exercise) (Result, error) {
+	file := filepath.Join(r.Out, fmt.Sprintf("%s-%s-%s.json", e.Language, path.Base(e.ID),
+		digest(r.Model.Info().Name, string(r.Format), promptHash(), e.ID, e.instructions, fmt.Sprint(e.starter, e.support))))
+	if saved, ok := r.readSaved(file); ok {
+		return saved.Result, nil
+	}
+	if e.reference != nil {
+		checked, err := r.gradeReference(ctx, e)
+		if err != nil || checked.Skipped != "" {
+			return checked, err
+		}
+		if !checked.Outcomes[0] {
+			return e.skip("its reference solution fails here"), nil
+		}
+	}
+	d := dialogue{model: r.Model, format: r.Format, exercise: e, result: Result{ID: e.ID, Language: e.Language}}
+	switch err := d.run(ctx, r.Shell); {
+	case err == nil:
+	case llm.IsFatal(err) || ctx.Err() != nil || errors.Is(err, knowledge.ErrUnavailable):
+		return Result{}, err
+	default:
+		skipped := e.skip("it could not be run: %v", err)
+		skipped.Usage = d.result.Usage
+		return skipped, nil
+	}
+	if !slices.Contains(d.result.Outcomes, true) {
+		d.result.Output = d.testOutput
+	}
+	return d.result, r.save(file, savedCase{d.result, d.transcript})
+}
+
+func (r Runner) readSaved(file string) (saved savedCase, ok bool) {
+	if r.Out == "" {
+		return saved, false
+	}
+	content, err := os.ReadFile(file)
+	return saved, err == nil && json.Unmarshal(content, &saved) == nil && len(saved.Result.Outcomes) > 0
+}
+
+func (r Runner) save(file string, saved savedCase) error {
+	if r.Out == "" {
+		return nil
+	}
+	content, err := json.MarshalIndent(saved, "", "  ")
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, content, 0o644)
+}
