@@ -13,7 +13,8 @@ func (a *app) evalCommands() []*cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
-	// One line for each subcommand.
+		// One line for each subcommand.
+		a.evalReflectCommand(),
 	)
 	return []*cobra.Command{cmd}
 }

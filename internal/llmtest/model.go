@@ -106,3 +106,31 @@ func JSON[T any](value T) llm.Message {
 func Call(tool, arguments string) llm.Message {
 	return llm.Message{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{{Name: tool, Arguments: arguments}}}
 }
+
+// ToolUse is a request in the middle of an agent's run, with one good call and one malformed.
+func ToolUse() llm.Request {
+	return llm.Request{
+		MaxTokens: 50,
+		Tools: []llm.Tool{{Name: "view", Description: "Show a file.",
+			Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)}},
+		Messages: []llm.Message{
+			{Role: llm.RoleSystem, Content: "Be brief."},
+			{Role: llm.RoleUser, Content: "What is in a.go?"},
+			{Role: llm.RoleAssistant, ToolCalls: []llm.ToolCall{
+				{ID: "c1", Name: "view", Arguments: `{"path":"a.go"}`},
+				{ID: "c2", Name: "view", Arguments: `{"path":`},
+			}},
+			{Role: llm.RoleTool, ToolCallID: "c1", Content: "package a"},
+			{Role: llm.RoleTool, ToolCallID: "c2", Content: "not JSON"},
+		},
+	}
+}
+
+// Question is a request of one user message, with a schema unless that is "".
+func Question(content, schema string) llm.Request {
+	request := llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Content: content}}}
+	if schema != "" {
+		request.Schema = json.RawMessage(schema)
+	}
+	return request
+}
