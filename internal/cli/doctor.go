@@ -1,5 +1,48 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
 
-func (a *app) modelCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+)
+
+func (a *app) modelCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check git, the store, models and the sandbox, and say how to mend what is wrong",
+		Long: `Checks what your settings name, and gives a remedy for each problem.
+It exits with 0 when nothing is broken, even if optional parts are absent.`,
+		Example: `  lingxi doctor
+  lingxi doctor --model openai/gpt-5 --embedder ollama/nomic-embed-text --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			diagnosis := service.Diagnose(cmd.Context(), a.settings)
+			if err := cmd.Context().Err(); err != nil {
+				return err
+			}
+			if err := show(a, diagnosis, a.printDiagnosis); err != nil || diagnosis.OK {
+				return err
+			}
+			return errors.New("something that you have set up is broken")
+		},
+	}
+	a.offer(cmd, "model", "no-model", "context-window", "embedder", "reranker", "rerank-model", "sandbox", "image", "env")
+	return []*cobra.Command{cmd}
+}
+
+func (a *app) printDiagnosis(diagnosis service.Diagnosis) {
+	styles := map[service.Health]func(string) term.Span{
+		service.Healthy: term.Good, service.Absent: term.Dim, service.Warning: term.Caution, service.Broken: term.Bad,
+	}
+	a.out.Line(term.Bold("lingxi "), term.Plain(diagnosis.Version))
+	for _, check := range diagnosis.Checks {
+		a.out.Wrap(styles[check.Health](fmt.Sprintf("%-8s %-9s", check.Health, check.Name)), check.Detail)
+		if check.Remedy != "" {
+			a.out.Wrap(term.Accent(fmt.Sprintf("%20s", "→ ")), check.Remedy)
+		}
+	}
+}

@@ -29,7 +29,6 @@ type reflectOptions struct {
 	runner    reflection.Runner
 	selection reflection.Selection
 	timeout   time.Duration
-	env       string
 }
 
 func (a *app) evalReflectCommand() *cobra.Command {
@@ -56,7 +55,7 @@ case, and the second sees the output of the failed tests. Tests run in the sandb
 	flags.IntVar(&o.runner.Workers, "workers", 2, "cases at a time")
 	flags.StringVar(&o.runner.Out, "out", "", "folder that keeps results and transcripts, so that a rerun resumes")
 	flags.DurationVar(&o.timeout, "timeout", 180*time.Second, "time for one run of a case's tests")
-	flags.StringVar(&o.env, "env", "", "prefix whose bin leads the sandbox's PATH")
+	a.offer(cmd, "sandbox", "image", "unsandboxed", "env", "mount", "command-memory")
 	a.offerModelSettings(cmd)
 	return cmd
 }
@@ -91,7 +90,11 @@ func (a *app) evalReflect(ctx context.Context, svc *service.Service, root string
 	progress.Update(0, len(cases), "")
 	runner.Progress = func(result reflection.Result) {
 		done, tokens = done+1, tokens+result.Usage.Total()
-		progress.Update(done, len(cases), text.Count(tokens, "token", "tokens"))
+		note := ""
+		if tokens > 0 {
+			note = text.Count(tokens, "token", "tokens")
+		}
+		progress.Update(done, len(cases), note)
 	}
 	report, err := runner.Run(ctx, cases)
 	progress.Close()
@@ -114,7 +117,12 @@ func (a *app) reflectRunner(ctx context.Context, svc *service.Service, o reflect
 			return runner, errors.New("there is no model to score: name one with --model, or check the set-up with --arm gold")
 		}
 	}
-	box, err := sandbox.New(ctx, sandbox.Config{Prefix: o.env, Timeout: o.timeout, Output: reflectOutput, Cache: filepath.Join(a.settings.Home, "cache")})
+	config, err := svc.SandboxConfig()
+	if err != nil {
+		return runner, err
+	}
+	config.Timeout, config.Output, config.Cache = o.timeout, reflectOutput, filepath.Join(a.settings.Home, "cache", "sandbox", "reflect")
+	box, err := sandbox.New(ctx, config)
 	runner.Shell = func(ctx context.Context, dir, script string) (string, bool, error) {
 		result, err := box.Run(ctx, sandbox.Command{Script: script, Dir: dir, At: path.Join(sandbox.Workdir, filepath.Base(dir))})
 		if result.Killed() {

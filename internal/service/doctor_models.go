@@ -1,0 +1,119 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"lingxi/knowledge"
+	"lingxi/llm"
+)
+
+// roomyWindow holds a typical fix with its context, or an agent's working memory.
+const roomyWindow = 16_384
+
+func (s *Service) checkModel(ctx context.Context) Check {
+	if s.settings.NoModel {
+		return Check{Name: "model", Health: Absent, Detail: "turned off by no-model"}
+	}
+	if s.settings.Model != "" {
+		return s.checkChat(ctx, s.settings.Model)
+	}
+	name, err := s.localModel(ctx)
+	if err == nil {
+		check := s.checkChat(ctx, name)
+		check.Detail += " (found in Ollama)"
+		return check
+	}
+	pull := "'ollama pull " + strings.TrimPrefix(RecommendedModel, providerOllama+"/") + "'"
+	check := Check{Name: "model", Health: Absent, Detail: "none is named, and no Ollama answers; mining and search work without one",
+		Remedy: "to distil, install Ollama (https://ollama.com) and run " + pull + ", or name a model with --model"}
+	if errors.Is(err, errNoLocalModel) {
+		check.Detail, check.Remedy = err.Error(), "run "+pull
+	}
+	return check
+}
+
+// roleChecks cover the further models that resolve's roles name.
+func (s *Service) roleChecks() []func(context.Context) Check {
+	settings := s.settings
+	names := []string{settings.AnalystModel, settings.SynthesisModel, settings.PlannerModel, settings.FixerModel, settings.JudgeModel}
+	slices.Sort(names)
+	var checks []func(context.Context) Check
+	for _, name := range slices.Compact(names) {
+		if name != "" && name != settings.Model && !settings.NoModel {
+			checks = append(checks, func(ctx context.Context) Check { return s.checkChat(ctx, name) })
+		}
+	}
+	return checks
+}
+
+func (s *Service) checkChat(ctx context.Context, name string) Check {
+	model, err := s.Model(ctx, name)
+	if err != nil {
+		return broken("model", err, modelRemedy(err))
+	}
+	info := model.Info()
+	check := healthy("model", "%s, window of %s tokens", info.Name, humanize.Comma(int64(info.Window)))
+	if !info.Tools {
+		check.Detail += ", no tool calls"
+	}
+	if info.Window < roomyWindow {
+		check.Health = Warning
+		check.Remedy = fmt.Sprintf("a small window leaves out context: raise --context-window if the model allows, or try %s", RecommendedModel)
+	}
+	return check
+}
+
+func (s *Service) checkEmbedder(ctx context.Context) Check {
+	embedder, err := s.Embedder(ctx)
+	if err == nil && embedder == nil {
+		return Check{Name: "embedder", Health: Absent, Detail: "none is named; search is lexical"}
+	}
+	var vectors [][]float32
+	if err == nil {
+		vectors, err = embedder.Embed(ctx, []string{"hello"})
+	}
+	if err != nil {
+		return broken("embedder", err, modelRemedy(err))
+	}
+	return healthy("embedder", "%s, %d dimensions", embedder.Name(), len(vectors[0]))
+}
+
+func (s *Service) checkReranker(ctx context.Context) Check {
+	switch s.settings.Reranker {
+	case "", "builtin":
+		return healthy("reranker", "built in")
+	case "model":
+		if model, _ := s.DefaultModel(ctx); model == nil { // the model's own check gives the cause
+			return broken("reranker", errors.New("there is no chat model to judge"), "name one with --model, or use --reranker builtin")
+		}
+		return healthy("reranker", "the chat model")
+	}
+	reranker, err := s.RerankServer()
+	if err == nil {
+		_, err = reranker.Rerank(ctx, "hello", []string{"hello"})
+	}
+	if err != nil {
+		return broken("reranker", err, "start 'llama-server --reranking -m MODEL.gguf' at that URL, or use --reranker builtin")
+	}
+	return healthy("reranker", "the server answers")
+}
+
+func modelRemedy(err error) string {
+	switch {
+	case errors.Is(err, knowledge.ErrInvalid):
+		return "correct the setting"
+	case errors.Is(err, llm.ErrModelMissing):
+		return "install the model, or correct its name"
+	case errors.Is(err, llm.ErrDenied):
+		return "check the key in OPENAI_API_KEY or ANTHROPIC_API_KEY, and the account's credit"
+	case errors.Is(err, llm.ErrUnreachable):
+		return "start the server, or correct OLLAMA_HOST, OPENAI_BASE_URL or ANTHROPIC_BASE_URL"
+	}
+	return "check the server's address and log, or name another model"
+}
