@@ -26,6 +26,11 @@ type language struct {
 	disabled, enabled string
 }
 
+// gradleTest starts Gradle afresh for every run, so its JVMs are spared the optimising compiler.
+const gradleTest = `quick="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+GRADLE_USER_HOME="$TMPDIR/gradle" GRADLE_OPTS="$quick -Dorg.gradle.welcome=never" \
+	gradle --offline --no-daemon --console=plain --warning-mode=none -Dorg.gradle.jvmargs="$quick" test`
+
 // The benchmarks' own scripts download Gradle and Jest. These use the installed ones, with no network.
 var languages = map[string]language{
 	"python": {programs: []string{"pytest"}, script: "pytest -q --tb=short -p no:cacheprovider"},
@@ -33,7 +38,7 @@ var languages = map[string]language{
 	"rust":   {programs: []string{"cargo"}, script: "cargo test --quiet -- --include-ignored", buildFile: "Cargo.toml"},
 	"java": {
 		programs:  []string{"javac", "gradle"},
-		script:    `GRADLE_USER_HOME="$TMPDIR/gradle" gradle --offline --no-daemon --console=plain test`,
+		script:    gradleTest,
 		buildFile: "build.gradle",
 		disabled:  `@Disabled\b(\((?:"(?:[^"\\]|\\.)*"|[^)"])*\))?`,
 	},
