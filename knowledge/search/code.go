@@ -1,0 +1,233 @@
+package search
+
+import (
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"lingxi/internal/index"
+	"lingxi/knowledge"
+)
+
+const (
+	// likeliestFiles is how many files, chosen by code alone, have their history consulted.
+	likeliestFiles = 30
+	maxSymbols     = 3
+	// A name with more definitions than this points nowhere.
+	maxDefinitions = 30
+)
+
+// codeScores is what a snapshot says of an issue.
+type codeScores struct {
+	*Snapshot
+	files    []features
+	passages []float32
+}
+
+func (s *Snapshot) score(c clues) *codeScores {
+	s.derive()
+	stored, count := &s.stored, len(s.stored.Files)
+	scores := &codeScores{Snapshot: s, files: make([]features, count)}
+	scores.set(content, bm25(&stored.Content, count, c.terms))
+	scores.set(contentTitle, bm25(&stored.Content, count, c.titleTerms))
+	scores.set(definedTerms, bm25(&stored.Names, count, c.terms))
+	scores.set(definedTermsTitle, bm25(&stored.Names, count, c.titleTerms))
+	scores.set(pathTerms, bm25(&stored.PathTerms, count, c.terms))
+	scores.set(pathTermsTitle, bm25(&stored.PathTerms, count, c.titleTerms))
+	scores.passages = bm25(&stored.PassageTerms, len(stored.Passages), c.terms)
+	scores.set(bestPassage, s.bestByFile(scores.passages))
+	scores.set(bestPassageTitle, s.bestByFile(bm25(&stored.PassageTerms, len(stored.Passages), c.titleTerms)))
+
+	pairs := make([]float32, count)
+	for _, pair := range c.pairs {
+		list := stored.Pairs.List(pair)
+		list.AddTo(pairs, index.IDF(list.Len(), count))
+	}
+	scores.set(wordPairs, pairs)
+
+	scores.creditNames(c.names)
+	scores.creditPaths(c.paths)
+	scores.creditFrames(c.frames)
+	for i, file := range stored.Files {
+		f := &scores.files[i]
+		for named := pathNamed; named <= innermostInTrace; named++ {
+			f[named] = math.Log2(1 + min(f[named], 7))
+		}
+		f[size] = math.Log(float64(file.Lines))
+		if moduleOf(file.Path) != withoutExtension(file.Path) {
+			f[isPackageIndex] = 1
+		}
+	}
+	return scores
+}
+
+func bm25(postings *index.Postings, documents int, terms []knowledge.Term) []float32 {
+	scores := make([]float32, documents)
+	for _, term := range terms {
+		list := postings.List(index.KeyOf(term.Text))
+		list.AddTo(scores, term.Weight*index.IDF(list.Len(), documents))
+	}
+	return scores
+}
+
+func (s *Snapshot) bestByFile(passages []float32) []float32 {
+	best := make([]float32, len(s.stored.Files))
+	for i, score := range passages {
+		if file := s.stored.Passages[i].File; score > best[file] {
+			best[file] = score
+		}
+	}
+	return best
+}
+
+// set stores scores as shares of the best.
+func (c *codeScores) set(which feature, scores []float32) {
+	best := float32(0)
+	for _, score := range scores {
+		best = max(best, score)
+	}
+	for i, score := range scores {
+		if score > 0 {
+			c.files[i][which] = float64(score / best)
+		}
+	}
+}
+
+func (c *codeScores) creditNames(names []name) {
+	credited := map[string]bool{}
+	for _, n := range names {
+		definitions := c.defined[n.word]
+		for _, i := range definitions {
+			if p := c.stored.Passages[i]; n.owner != "" && p.Parent == n.owner {
+				c.files[p.File][memberDefined]++
+				c.passages[i] *= 1.5
+			}
+		}
+		if credited[n.word] {
+			continue
+		}
+		credited[n.word] = true
+		if n.inTitle {
+			c.share(stemNamed, c.endings[strings.ToLower(n.word)], 1)
+		}
+		if len(definitions) > maxDefinitions {
+			continue
+		}
+		worth := 1 / float64(len(definitions))
+		if !n.isCode {
+			worth /= 2
+		}
+		for _, i := range definitions {
+			file := &c.files[c.stored.Passages[i].File]
+			file[nameDefined] += worth
+			if n.inTitle {
+				file[nameDefinedTitle] += worth
+			}
+			c.passages[i] *= 1 + float32(worth)/2
+		}
+	}
+}
+
+// creditPaths reads each token as a path, or else as a dotted name whose start is a module.
+func (c *codeScores) creditPaths(tokens []string) {
+	for _, token := range tokens {
+		if files := c.filesAt(token); len(files) > 0 {
+			c.share(pathNamed, files, 1)
+			continue
+		}
+		for module := strings.ReplaceAll(token, ".", "/"); strings.Contains(module, "/"); module = path.Dir(module) {
+			if files, depth := c.endingIn(module, moduleOf); depth >= 2 {
+				c.share(moduleNamed, files, 1)
+				break
+			}
+		}
+	}
+}
+
+func (c *codeScores) creditFrames(frames []frame) {
+	depth := 0
+	seen := map[string]bool{}
+	for _, f := range frames {
+		files := c.filesAt(f.path)
+		for _, i := range c.defined[f.function] {
+			if slices.Contains(files, c.stored.Passages[i].File) {
+				c.passages[i] *= 1.2
+			}
+		}
+		if len(files) == 0 || seen[f.path] {
+			continue
+		}
+		seen[f.path] = true
+		depth++
+		c.share(inTrace, files, 1)
+		c.share(innermostInTrace, files, 1/float64(depth*depth))
+		for _, file := range files {
+			c.files[file][pathNamed] = 0 // a trace names many files, and means less by each
+		}
+	}
+}
+
+func (c *codeScores) share(which feature, files []int32, worth float64) {
+	for _, file := range files {
+		c.files[file][which] += worth / float64(len(files))
+	}
+}
+
+// filesAt finds the files that a path from some other machine could mean.
+func (s *Snapshot) filesAt(filePath string) []int32 {
+	files, depth := s.endingIn(filePath, func(path string) string { return path })
+	// A name alone is too little when the folders on both sides disagree.
+	if depth == 1 && strings.Contains(filePath, "/") {
+		return slices.DeleteFunc(files, func(file int32) bool { return strings.Count(s.stored.Files[file].Path, "/") > 1 })
+	}
+	return files
+}
+
+// endingIn returns the files whose spelling shares the most trailing parts with a path, and how many.
+func (s *Snapshot) endingIn(wanted string, spell func(string) string) (files []int32, depth int) {
+	for _, file := range s.endings[path.Base(moduleOf(wanted))] {
+		shared := 0
+		for a, b := wanted, spell(s.stored.Files[file].Path); a != "." && a != "/" && path.Base(a) == path.Base(b); a, b = path.Dir(a), path.Dir(b) {
+			shared++
+		}
+		if shared > depth {
+			files, depth = nil, shared
+		}
+		if shared == depth && shared > 0 {
+			files = append(files, file)
+		}
+	}
+	return files, depth
+}
+
+// likeliest lists the paths that the code alone speaks for most.
+func (c *codeScores) likeliest() []string {
+	scores := make([]float32, len(c.files))
+	for i := range c.files {
+		if f := &c.files[i]; slices.Max(f[:votes]) > 0 {
+			scores[i] = float32(math.Exp(f.dot(&weights)))
+		}
+	}
+	var paths []string
+	for _, i := range index.Top(scores, likeliestFiles) {
+		paths = append(paths, c.stored.Files[i].Path)
+	}
+	return paths
+}
+
+// symbols names the definitions of a file that match best.
+func (c *codeScores) symbols(filePath string) []string {
+	file := c.fileOf[filePath]
+	first, end := c.stored.Files[file].FirstPassage+1, len(c.passages)
+	if file+1 < len(c.files) {
+		end = c.stored.Files[file+1].FirstPassage
+	}
+	var symbols []string
+	for _, i := range index.Top(c.passages[first:end], maxSymbols) {
+		if symbol := c.stored.Passages[first+i].Qualified(); !slices.Contains(symbols, symbol) {
+			symbols = append(symbols, symbol)
+		}
+	}
+	return symbols
+}
