@@ -175,21 +175,18 @@ func tooLarge(size int64) error {
 		humanize.IBytes(uint64(size)), humanize.IBytes(MaxFileSize))
 }
 
-// Blobs reads many files by hash, several times faster than a Snapshot does. Those that are
-// missing or too large are passed over.
-func (r *Repo) Blobs(ctx context.Context, hashes []string, each func(hash string, content []byte)) error {
+// Blobs yields the path and content of many files, several times faster than a Snapshot reads
+// them. Those that are missing or too large are passed over.
+func (r *Repo) Blobs(ctx context.Context, files []Blob, yield func(path string, content []byte) bool) error {
 	reader := objectReader{repo: r}
 	defer reader.close() //nolint:errcheck // it opens no storage
-	for _, hash := range hashes {
-		if err := ctx.Err(); err != nil {
-			return err
+	for _, file := range files {
+		content, err := reader.readThroughGit(file.Hash)
+		if errors.Is(err, ErrMissingObject) || errors.Is(err, knowledge.ErrTooLarge) {
+			continue
 		}
-		content, err := reader.readThroughGit(hash)
-		switch {
-		case err == nil:
-			each(hash, content)
-		case !errors.Is(err, ErrMissingObject) && !errors.Is(err, knowledge.ErrTooLarge):
-			return err
+		if err != nil || ctx.Err() != nil || !yield(file.Path, content) {
+			return errors.Join(err, ctx.Err())
 		}
 	}
 	return nil

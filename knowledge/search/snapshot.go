@@ -151,7 +151,9 @@ func (s *Snapshot) derive() {
 	})
 }
 
-func withoutExtension(filePath string) string { return strings.TrimSuffix(filePath, path.Ext(filePath)) }
+func withoutExtension(filePath string) string {
+	return strings.TrimSuffix(filePath, path.Ext(filePath))
+}
 
 // moduleOf is a file's path as an import would spell it.
 func moduleOf(filePath string) string {

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/knowledge/search"
+)
+
+func (a *app) searchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "search [TEXT]",
+		Short: "Find the precedents of an issue, and the files it probably concerns",
+		Long: `Find the precedents of an issue, and the files it probably concerns.
+
+Give the whole issue, title first: error messages and stack traces are the best clues.`,
+		Example: `  lingxi search "session cookie is not refreshed"
+  gh issue view 123 | lingxi search --file -
+  lingxi search --file issue.md --as-of v2.0.0 --json`,
+	}
+	request := service.SearchRequest{Want: true}
+	file := cmd.Flags().String("file", "", "read the issue from a file, or from standard input with -")
+	repo := repoFlag(cmd)
+	cmd.Flags().StringVar(&request.AsOf, "as-of", "", "see only this revision and its ancestors")
+	cmd.Flags().IntVar(&request.Top, "top", search.DefaultTop, "the most precedents to return")
+	a.offerModelSettings(cmd)
+	a.offerSearchSettings(cmd)
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) (err error) {
+		if request.Top < 1 || request.Top > search.MaxTop {
+			return misusef("--top must be from 1 to %d", search.MaxTop)
+		}
+		if request.Query, err = readIssue(ctx, args, *file); err != nil {
+			return err
+		}
+		located, err := svc.Locate(ctx, *repo)
+		if err != nil {
+			return err
+		}
+		request.Repo = located.Name
+		result, err := svc.Search(ctx, request)
+		if err != nil {
+			return err
+		}
+		for _, note := range result.Notes {
+			a.log.Warn(note)
+		}
+		return show(a, result, a.printResult)
+	})
+	return cmd
+}
+
+// readIssue takes an issue from a command's arguments or from its --file.
+func readIssue(ctx context.Context, args []string, file string) (issue string, err error) {
+	issue = strings.Join(args, " ")
+	if file != "" && len(args) > 0 {
+		return "", misusef("give the issue as text or with --file, not both")
+	}
+	if file != "" {
+		issue, err = readText(ctx, file, search.MaxQuerySize)
+	}
+	if err == nil && strings.TrimSpace(issue) == "" {
+		return "", misusef("the issue is empty: give it as text or with --file")
+	}
+	return issue, err
+}
+
+func (a *app) printResult(result search.Result) {
+	if len(result.Precedents) == 0 {
+		a.out.Linef("No precedent in %s is close enough to help.", result.Repo)
+		a.out.Line()
+	}
+	for i, hit := range result.Precedents {
+		a.printHit(i+1, hit)
+		a.out.Line()
+	}
+	if len(result.Suspects) > 0 {
+		var rows [][]string
+		for _, suspect := range result.Suspects[:min(len(result.Suspects), 5)] {
+			rows = append(rows, []string{fmt.Sprintf("  %3.0f%%", 100*suspect.Score), suspect.Path, strings.Join(suspect.Symbols, ", ")})
+		}
+		a.out.Line(term.Bold("Suspects"), term.Dim(" in "+result.Repo))
+		a.out.Table(nil, rows)
+	}
+	if len(result.Precedents) > 0 {
+		a.out.Line()
+		a.out.Line(term.Plain("Read one: "), term.Accent("lingxi show "+result.Precedents[0].ID))
+	}
+}
+
+func (a *app) printHit(rank int, hit search.Hit) {
+	a.out.Line(term.Plain(fmt.Sprintf("%d. ", rank)), term.Bold(hit.Title))
+	a.printByline("   ", hit.Entry)
+	if k := hit.Knowledge; k != nil {
+		a.field("Applies", strings.Join(k.AppliesWhen, "\n"))
+		a.field("Fix", k.FixPattern)
+	}
+	a.printEvidence(hit.Evidence, 4)
+	var drift []string
+	for _, d := range hit.Drift[:min(len(hit.Drift), 4)] {
+		drift = append(drift, d.String())
+	}
+	a.field("Since", strings.Join(drift, "\n"))
+	a.field("Matched", strings.Join(hit.Why, "\n"))
+}

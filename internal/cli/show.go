@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/knowledge"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Read a precedent and its knowledge",
+		Long:  "Read a precedent and its knowledge. ID is a precedent's id or commit, or the start of either.",
+		Example: `  lingxi show 3f2a91c07be4
+  lingxi show 3f2a --findings --patch`,
+		Args: cobra.ExactArgs(1),
+	}
+	repo := repoFlag(cmd)
+	findings := cmd.Flags().Bool("findings", false, "also print the findings that the knowledge was abstracted from")
+	withPatch := cmd.Flags().Bool("patch", false, "also print the diff")
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) error {
+		located, err := svc.Locate(ctx, *repo)
+		if err != nil && *repo != "" {
+			return err
+		}
+		reading, err := svc.Read(ctx, located.Name, args[0], *withPatch)
+		if errors.Is(err, knowledge.ErrNotFound) && *repo == "" && located.Name != "" {
+			reading, err = svc.Read(ctx, "", args[0], *withPatch) // it may be from another repository's search
+		}
+		if err != nil {
+			return err
+		}
+		return show(a, reading, func(reading service.Reading) { a.printReading(reading, *findings) })
+	})
+	return cmd
+}
+
+func (a *app) printReading(reading service.Reading, withFindings bool) {
+	entry := reading.Entry
+	a.out.Line(term.Bold(reading.Title))
+	a.printByline("", entry)
+	a.out.Line()
+	a.field("Commit", fmt.Sprintf("%.12s in %s, on top of %.12s", reading.Commit, reading.Repo, reading.Base))
+	if reading.Problem.Source != knowledge.SourceSubject {
+		a.field("Problem", strings.TrimPrefix(reading.Problem.Text, reading.Title+"\n"))
+	}
+	a.printEvidence(reading.Evidence, 30)
+	a.field("Often with", strings.Join(reading.Evidence.Companions, ", "))
+	var drift []string
+	for _, d := range reading.Drift {
+		drift = append(drift, d.String())
+	}
+	a.field("Since", strings.Join(drift, "\n"))
+
+	if record := entry.Record; record == nil {
+		a.out.Line()
+		a.out.Line(term.Dim("This is evidence from git alone. For knowledge, distil it: lingxi search --distill, or lingxi mine with a model."))
+	} else {
+		a.printSections(append(record.Knowledge.Sections(), knowledge.Section{Title: "Pitfalls", Items: record.Pitfalls}))
+		if withFindings {
+			a.out.Line()
+			a.out.Line(term.Bold("Findings"), term.Dim(" on this very change"))
+			a.printSections(record.Findings.Sections())
+		}
+		a.printProvenance(*record)
+	}
+	a.printPatch(reading.Patch)
+}
+
+func (a *app) printByline(indent string, entry knowledge.Entry) {
+	p := entry.Precedent
+	facts := slices.Concat([]string{"", string(p.Kind), p.Date.Format(time.DateOnly)},
+		p.Refs(knowledge.RelationFixes), p.Refs(knowledge.RelationPullRequest))
+	if entry.Record == nil {
+		facts = append(facts, "not distilled")
+	}
+	var cautions string
+	for _, caution := range []struct {
+		holds bool
+		words string
+	}{{p.Reverted(), "later reverted"}, {p.Learned, "learned from a run"}, {entry.Orphaned, "no longer in the history"}} {
+		if caution.holds {
+			cautions += " · " + caution.words
+		}
+	}
+	a.out.Line(term.Plain(indent), term.Accent(p.ID), term.Dim(strings.Join(facts, " · ")), term.Caution(cautions))
+}
+
+// field prints a labelled value, unless it is empty.
+func (a *app) field(label, value string) {
+	if strings.TrimSpace(value) != "" {
+		a.out.Wrap(term.Dim(fmt.Sprintf("   %-11s", label)), value)
+	}
+}
+
+func (a *app) printEvidence(evidence knowledge.Evidence, most int) {
+	var changed []string
+	for _, file := range evidence.Files {
+		if file.Role == knowledge.RoleSource {
+			line := fmt.Sprintf("%s +%d -%d", file.Path, file.Added, file.Removed)
+			if len(file.Symbols) > 0 {
+				line += " in " + strings.Join(abridge(file.Symbols, most), ", ")
+			}
+			changed = append(changed, line)
+		}
+	}
+	a.field("Changed", strings.Join(abridge(changed, most), "\n"))
+	tests := evidence.Tests
+	if len(tests) == 0 {
+		tests = evidence.Paths(knowledge.RoleTest)
+	}
+	a.field("Tests", strings.Join(abridge(tests, most), ", "))
+}
+
+func abridge(items []string, most int) []string {
+	if len(items) <= most {
+		return items
+	}
+	return append(slices.Clone(items[:most-1]), fmt.Sprintf("and %d more", len(items)-most+1))
+}
+
+func (a *app) printSections(sections []knowledge.Section) {
+	for _, section := range sections {
+		if section.Text == "" && len(section.Items) == 0 {
+			continue
+		}
+		a.out.Line()
+		a.out.Line(term.Bold(section.Title))
+		if section.Text != "" {
+			a.out.Wrap(term.Plain("   "), section.Text)
+		}
+		for _, item := range section.Items {
+			a.out.Wrap(term.Dim("   - "), item)
+		}
+	}
+}
+
+func (a *app) printProvenance(record knowledge.Record) {
+	line := fmt.Sprintf("Written by %s on %s (%s, %s tokens).", record.Abstracted.Model, record.Abstracted.At.Format(time.DateOnly),
+		record.Depth, humanize.Comma(int64(record.Studied.Usage.Plus(record.Abstracted.Usage).Total())))
+	if dropped := len(record.Studied.Dropped) + len(record.Abstracted.Dropped); dropped > 0 {
+		line += fmt.Sprintf(" Citations dropped for naming nothing real: %d.", dropped)
+	}
+	a.out.Line()
+	a.out.Line(term.Dim(line))
+}
+
+func (a *app) printPatch(patch string) {
+	if patch != "" {
+		a.out.Line()
+	}
+	for line := range strings.Lines(patch) {
+		style := term.Plain
+		switch line[0] {
+		case '+':
+			style = term.Good
+		case '-':
+			style = term.Bad
+		case '@', 'd':
+			style = term.Accent
+		}
+		a.out.Line(style(strings.TrimSuffix(line, "\n")))
+	}
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/internal/text"
+	"lingxi/knowledge"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show what has been mined, what failed and what was spent",
+		Example: `  lingxi status
+  lingxi status --repo flask --json`,
+		Args: cobra.NoArgs,
+	}
+	repo := cmd.Flags().String("repo", "", "path, git URL or name of one mined repository (default: all)")
+	a.offer(cmd, "price")
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, _ []string) (err error) {
+		var only knowledge.Repository
+		if *repo != "" {
+			if only, err = svc.Locate(ctx, *repo); err != nil {
+				return err
+			}
+		}
+		status, err := svc.Status(ctx, only.Name)
+		if err != nil {
+			return err
+		}
+		return show(a, status, a.printStatus)
+	})
+	return cmd
+}
+
+func (a *app) printStatus(status service.Status) {
+	for _, repo := range status.Repositories {
+		a.out.Line(term.Bold(repo.Name), term.Dim("  "+repo.Source))
+		if repo.Head == "" {
+			a.field("Mined", "not to the end; `lingxi mine "+repo.Name+"` goes on from where it stopped")
+		} else {
+			a.field("Mined", fmt.Sprintf("%s, up to %.12s", humanize.Time(repo.MinedAt), repo.Head))
+		}
+		a.printCounts(repo)
+		var failures []string
+		for _, failure := range repo.Failures {
+			failures = append(failures, failure.ID+"  "+text.Clip(text.FirstLine(failure.Reason), 160))
+		}
+		a.field("Failed", strings.Join(abridge(failures, 6), "\n"))
+		a.out.Line()
+	}
+	if len(status.Repositories) == 0 {
+		a.out.Line(term.Plain("Nothing has been mined yet. In a repository, run "), term.Accent("lingxi mine"))
+	}
+	if len(status.Spending) > 0 {
+		a.printSpending(status.Spending)
+		a.out.Line()
+	}
+	a.out.Line(term.Dim("Data is in " + status.Home))
+}
+
+func (a *app) printCounts(repo service.RepositoryStatus) {
+	a.field("Precedents", fmt.Sprintf("%s from %s; %s", humanize.Comma(int64(repo.Precedents)),
+		text.Count(repo.Commits, "commit", "commits"), text.Count(repo.Fixes, "is a fix", "are fixes")))
+	var skipped []string
+	for _, tally := range repo.Skipped {
+		skipped = append(skipped, humanize.Comma(int64(tally.Commits))+" "+tally.Reason)
+	}
+	a.field("Left out", strings.Join(skipped, ", "))
+	distilled := humanize.Comma(int64(repo.Distilled))
+	if repo.Stale > 0 {
+		distilled += fmt.Sprintf("; %d from problem text that has since improved", repo.Stale)
+	}
+	if repo.Dropped > 0 {
+		distilled += "; " + text.Count(repo.Dropped, "citation", "citations") + " dropped for naming nothing real"
+	}
+	a.field("Distilled", distilled)
+}
+
+func (a *app) printSpending(spending []service.Spending) {
+	var rows [][]string
+	for _, spent := range spending {
+		cost := "no price set"
+		if spent.Dollars != nil {
+			cost = fmt.Sprintf("$%.2f", *spent.Dollars)
+		}
+		rows = append(rows, []string{spent.Model, humanize.Comma(int64(spent.Requests)),
+			humanize.Comma(int64(spent.Usage.Input)), humanize.Comma(int64(spent.Usage.Output)), cost})
+	}
+	a.out.Table([]string{"Spent on", "Requests", "Tokens in", "Tokens out", "Cost"}, rows)
+}

@@ -1,0 +1,142 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"lingxi/internal/index"
+	"lingxi/internal/redact"
+	"lingxi/knowledge"
+	"lingxi/knowledge/search"
+)
+
+// Entry reads the precedent whose id or commit starts with prefix. With no repository named it
+// looks in all, and returns the one it was found in.
+func (s *Service) Entry(ctx context.Context, repoName, prefix string) (knowledge.Repository, knowledge.Entry, error) {
+	candidates, err := s.catalog.Repositories(ctx)
+	if err == nil && (repoName != "" || len(candidates) == 0) {
+		var repo knowledge.Repository
+		repo, err = s.Repository(ctx, repoName)
+		candidates = []knowledge.Repository{repo}
+	}
+	if err != nil {
+		return knowledge.Repository{}, knowledge.Entry{}, err
+	}
+	var home knowledge.Repository
+	var found knowledge.Entry
+	for _, repo := range candidates {
+		entry, err := s.catalog.Entry(ctx, repo.Name, prefix)
+		switch {
+		case errors.Is(err, knowledge.ErrNotFound):
+		case err != nil:
+			return repo, entry, err
+		case home.Name != "":
+			return repo, entry, knowledge.Errorf(knowledge.ErrInvalid, "%q is in both %s and %s: name the repository", prefix, home.Name, repo.Name)
+		default:
+			home, found = repo, entry
+		}
+	}
+	if home.Name == "" {
+		return home, found, knowledge.Errorf(knowledge.ErrNotFound, "no precedent has the id or commit %q", prefix)
+	}
+	return home, found, nil
+}
+
+// Entries lists a repository's precedents, newest first.
+func (s *Service) Entries(ctx context.Context, repoName string, filter knowledge.Filter) ([]knowledge.Entry, error) {
+	repo, err := s.Repository(ctx, repoName)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := s.catalog.Entries(ctx, repo.Name, filter)
+	return append([]knowledge.Entry{}, entries...), err
+}
+
+// Patch returns a precedent's diff with secrets redacted: source first, then tests, then the rest.
+// When git no longer has it, the one that its record was distilled from stands in.
+func (s *Service) Patch(ctx context.Context, repo knowledge.Repository, entry knowledge.Entry) (string, error) {
+	patch, err := s.patchFromGit(ctx, repo, entry.Precedent)
+	if (err != nil || patch == "") && entry.Record != nil {
+		return entry.Record.Patch, nil
+	}
+	return redact.Secrets(patch), err
+}
+
+func (s *Service) patchFromGit(ctx context.Context, repo knowledge.Repository, precedent knowledge.Precedent) (string, error) {
+	clone, err := s.OpenGit(ctx, repo)
+	if err != nil {
+		return "", err
+	}
+	var patch strings.Builder
+	for _, roles := range [][]knowledge.Role{
+		{knowledge.RoleSource}, {knowledge.RoleTest}, {knowledge.RoleChangelog, knowledge.RoleDocs, knowledge.RoleOther},
+	} {
+		var paths []string
+		for _, file := range precedent.Evidence.Files {
+			if slices.Contains(roles, file.Role) {
+				paths = append(paths, file.Path, cmp.Or(file.OldPath, file.Path))
+			}
+		}
+		if len(paths) == 0 {
+			continue
+		}
+		for _, step := range precedent.Parts() {
+			part, err := clone.Patch(ctx, step.Base, step.Commit, paths...)
+			if err != nil {
+				return "", err
+			}
+			patch.WriteString(part)
+		}
+	}
+	return patch.String(), nil
+}
+
+// A Reading is one precedent in full.
+type Reading struct {
+	Repo string `json:"repo"`
+	knowledge.Precedent
+	Orphaned bool `json:"orphaned,omitempty"`
+	// Files, Knowledge and Drift are as in a search hit.
+	Files     []string             `json:"files"`
+	Knowledge *knowledge.Knowledge `json:"knowledge"`
+	Drift     []search.Drift       `json:"drift,omitempty"`
+	// Record adds the findings, and who wrote them at what cost.
+	Record *knowledge.Record `json:"record"`
+	Patch  string            `json:"patch,omitempty"`
+
+	Entry knowledge.Entry `json:"-"`
+}
+
+// Read is Entry, with what has since moved and, on request, the patch.
+func (s *Service) Read(ctx context.Context, repoName, prefix string, withPatch bool) (Reading, error) {
+	repo, entry, err := s.Entry(ctx, repoName, prefix)
+	if err != nil {
+		return Reading{}, err
+	}
+	renames, err := s.store.Ledger(repo.Name).Renames(ctx)
+	if err != nil {
+		return Reading{}, err
+	}
+	tracer := index.NewTracer(renames)
+	lineages := tracer.Trace(entry.Precedent)
+	tracer.Advance(math.MaxInt)
+	hit := search.Hit{Files: make([]string, len(lineages))}
+	for i, lineage := range lineages {
+		hit.Files[i] = tracer.Lineages[lineage].NameAt(knowledge.Everything())
+	}
+	snapshot, _ := s.snapshotAt(ctx, repo, repo.Head) // without one, only renames are reported
+	hit.SetEntry(entry, snapshot)
+
+	reading := Reading{
+		Repo: repo.Name, Precedent: entry.Precedent, Orphaned: entry.Orphaned, Files: hit.Files,
+		Knowledge: hit.Knowledge, Drift: hit.Drift, Record: entry.Record, Entry: entry,
+	}
+	if withPatch {
+		reading.Patch, err = s.Patch(ctx, repo, entry)
+	}
+	return reading, err
+}

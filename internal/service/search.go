@@ -1,0 +1,130 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"lingxi/knowledge"
+	"lingxi/knowledge/search"
+)
+
+// A SearchRequest is an issue to find precedents and suspects for.
+type SearchRequest struct {
+	Query string `json:"query" jsonschema_description:"The issue: title first, then its text, errors and stack traces"`
+	Repo  string `json:"repo,omitempty" jsonschema_description:"The name of a mined repository; needless when there is only one"`
+	AsOf  string `json:"as_of,omitempty" jsonschema_description:"A revision: only its ancestors are seen"`
+	Top   int    `json:"top,omitempty" jsonschema:"minimum=0,maximum=50" jsonschema_description:"The most precedents wanted, 3 by default"`
+
+	// NoModels leaves out the optional stages, whatever the settings say.
+	NoModels bool `json:"-"`
+	// Want puts undistilled hits at the front of the next distilling.
+	Want bool `json:"-"`
+}
+
+// Search finds an issue's precedents and suspects.
+func (s *Service) Search(ctx context.Context, request SearchRequest) (search.Result, error) {
+	query, notes, err := s.Query(ctx, request)
+	if err != nil {
+		return search.Result{}, err
+	}
+	searcher := search.Searcher{Catalog: s.catalog}
+	if !request.NoModels {
+		skipped, err := s.addStages(ctx, &searcher)
+		if err != nil {
+			return search.Result{}, err
+		}
+		notes = append(notes, skipped...)
+	}
+	result, err := searcher.Search(ctx, query)
+	if err != nil {
+		return search.Result{}, err
+	}
+	result.Notes = append(result.Notes, notes...)
+	if request.Want {
+		s.want(ctx, result)
+	}
+	return result, nil
+}
+
+// Query resolves a request's repository, cut-off and snapshot. The notes say what could not be had.
+func (s *Service) Query(ctx context.Context, request SearchRequest) (query search.Query, notes []string, err error) {
+	query = search.Query{Text: request.Query, Top: request.Top}
+	if err := query.Check(); err != nil {
+		return query, nil, err
+	}
+	repo, err := s.Repository(ctx, request.Repo)
+	if err != nil {
+		return query, nil, err
+	}
+	if repo.Head == "" {
+		return query, nil, knowledge.Errorf(knowledge.ErrUnavailable, "the first mining of %s has not finished", repo.Name)
+	}
+	at, err := s.vantageAt(ctx, repo, request.AsOf)
+	if err != nil {
+		return query, nil, err
+	}
+	query.Repo, query.Cutoff = repo.Name, at.cutoff
+	if repo.GitDir != "" {
+		if query.Snapshot, err = s.snapshotAt(ctx, repo, at.commit); err != nil {
+			notes = append(notes, "suspects come from history alone: "+err.Error())
+		}
+	}
+	return query, notes, ctx.Err()
+}
+
+// addStages gives a searcher the optional stages that the settings ask for. One that cannot be
+// reached is left out with a note; settings that make no sense are an error.
+func (s *Service) addStages(ctx context.Context, searcher *search.Searcher) (notes []string, err error) {
+	settings := s.settings
+	paper, reranker := strings.EqualFold(settings.Preset, "paper"), strings.ToLower(settings.Reranker)
+	modelNamed := settings.Model != "" && !settings.NoModel
+	isServer := strings.HasPrefix(reranker, "http://") || strings.HasPrefix(reranker, "https://")
+	switch {
+	case settings.Preset != "" && !paper:
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "there is no preset %q: the only one is paper", settings.Preset)
+	case paper && (!modelNamed || settings.Embedder == ""):
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "the preset paper needs --model and --embedder")
+	case !isServer && reranker != "builtin" && reranker != "model":
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "the reranker %q is not builtin, model or a URL", settings.Reranker)
+	case reranker == "model" && settings.Model == "":
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "the reranker model needs --model")
+	}
+
+	reached := func(stage string, err error) bool {
+		if err != nil {
+			notes = append(notes, fmt.Sprintf("answered without %s: %v", stage, err))
+		}
+		return err == nil
+	}
+	if modelNamed {
+		if model, err := s.Model(ctx, settings.Model); reached("the model", err) {
+			searcher.Summariser = model
+			if reranker == "model" || paper && !isServer {
+				searcher.Judge = model
+			}
+		}
+	}
+	if embedder, err := s.Embedder(ctx); reached("the embedder", err) {
+		searcher.Embedder, searcher.DenseOnly = embedder, paper
+	}
+	if isServer {
+		if server, err := s.RerankServer(); reached("the reranker", err) {
+			searcher.Reranker = server
+		}
+	}
+	return notes, nil
+}
+
+func (s *Service) want(ctx context.Context, result search.Result) {
+	var ids []string
+	for _, hit := range result.Precedents[:min(len(result.Precedents), search.DefaultTop)] {
+		if hit.Knowledge == nil {
+			ids = append(ids, hit.ID)
+		}
+	}
+	if len(ids) > 0 {
+		// It is only a hint: a busy or full store, or a repository mined elsewhere, must not fail a search.
+		_ = s.store.Ledger(result.Repo).Want(ctx, ids...)
+	}
+}
