@@ -19,6 +19,7 @@ import (
 // mineResult is the JSON output of mine.
 type mineResult struct {
 	service.MineReport
+	Distilling service.DistilReport `json:"distilling"`
 	// Try is a query that this history answers.
 	Try string `json:"try,omitempty"`
 }
@@ -32,13 +33,14 @@ func (a *app) mineCommand() *cobra.Command {
 REPO is a path (default: here), a git URL, or the name of something already mined. Run it again at
 any time: only what is new is read, and nothing is paid for twice.`,
 		Example: `  lingxi mine --no-model
-  lingxi mine https://github.com/pallets/flask --model ` + service.RecommendedModel + ` --limit 20`,
+  lingxi mine https://github.com/pallets/flask --model ` + service.RecommendedModel + ` --limit 20
+  lingxi mine --model openai/gpt-5-mini --all --dry-run`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	a.offerModelSettings(cmd)
+	distilling := a.distilStage(cmd)
 	a.offer(cmd, "embedder")
 	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) error {
-		if err := a.pullIfMissing(ctx, svc); err != nil {
+		if err := distilling.prepare(ctx, svc); err != nil {
 			return err
 		}
 		started := time.Now()
@@ -48,6 +50,11 @@ any time: only what is new is read, and nothing is paid for twice.`,
 		report, err := svc.Mine(ctx, service.MineRequest{
 			Repo:     cmp.Or(strings.Join(args, ""), "."),
 			Progress: stages.update,
+			AfterIndexing: func(ctx context.Context, repo knowledge.Repository) (err error) {
+				stages.close()
+				result.Distilling, err = distilling.run(ctx, svc, repo.Name)
+				return err
+			},
 		})
 		stages.close()
 		if report.Name == "" {
@@ -75,6 +82,7 @@ func (a *app) printMined(result mineResult, took time.Duration) {
 	}
 	a.out.Line(term.Good("Mined "), term.Bold(result.Name), term.Plain(": "+news+"."))
 	a.printCounts(result.RepositoryStatus)
+	a.printDistilled(result.Distilling)
 	if result.Try != "" {
 		a.out.Line()
 		a.out.Line(term.Plain("Try: "), term.Accent(fmt.Sprintf(`lingxi search --repo %s "%s"`, result.Name, result.Try)))

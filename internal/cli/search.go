@@ -28,6 +28,7 @@ Give the whole issue, title first: error messages and stack traces are the best 
 	repo := repoFlag(cmd)
 	cmd.Flags().StringVar(&request.AsOf, "as-of", "", "see only this revision and its ancestors")
 	cmd.Flags().IntVar(&request.Top, "top", search.DefaultTop, "the most precedents to return")
+	distil := cmd.Flags().Bool("distill", false, "distil the precedents found that have no record yet")
 	a.offerModelSettings(cmd)
 	a.offerSearchSettings(cmd)
 	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) (err error) {
@@ -43,6 +44,9 @@ Give the whole issue, title first: error messages and stack traces are the best 
 		}
 		request.Repo = located.Name
 		result, err := svc.Search(ctx, request)
+		if err == nil && *distil {
+			err = a.distilHits(ctx, svc, request, &result)
+		}
 		if err != nil {
 			return err
 		}

@@ -15,9 +15,10 @@ type Service struct {
 	settings config.Settings
 	models   modelPool
 	// store is this machine's ledger. Searches and reads go through catalog, which may be shared.
-	store     *sqlite.Store
-	catalog   knowledge.Catalog
-	snapshots snapshotCache
+	store       *sqlite.Store
+	catalog     knowledge.Catalog
+	snapshots   snapshotCache
+	assignments assignmentBook
 }
 
 // Open prepares the home that settings name. It contacts no model and no tracker.

@@ -45,7 +45,7 @@ func knowledgeParts(k *knowledge.Knowledge) answerParts {
 		lists:     []*[]string{&k.DesignPractices, &k.NotApplicable, &k.AppliesWhen, &k.RootCauseSteps, &k.Checklist},
 		citations: []*[]knowledge.Citation{&k.Involved},
 		essential: func() []string {
-			return []string{strings.Join(k.AppliesWhen, " "), strings.Join(k.RootCauseSteps, " "), k.FixPattern, strings.Join(k.Checklist, " ")}
+			return []string{strings.Join(k.RootCauseSteps, " "), k.FixPattern, strings.Join(slices.Concat(k.AppliesWhen, k.Checklist), " ")}
 		},
 		schema:   string(agent.Schema[knowledge.Knowledge]()),
 		maxWords: maxNoteWords,

@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/internal/text"
+	"lingxi/knowledge"
+	"lingxi/knowledge/search"
+	"lingxi/llm"
+)
+
+const (
+	maxDistilWorkers = 64
+	maxFailuresShown = 5
+)
+
+// distilStage is the part of `lingxi mine` that uses a model.
+type distilStage struct {
+	app     *app
+	request service.DistilRequest
+}
+
+// distilStage gives a command the flags of distilling.
+func (a *app) distilStage(cmd *cobra.Command) *distilStage {
+	d := &distilStage{app: a}
+	flags := cmd.Flags()
+	flags.IntVar(&d.request.Limit, "limit", service.DefaultDistilLimit, "how many of the best precedents should have a record; a run pays only for those that lack one")
+	flags.BoolVar(&d.request.All, "all", false, "distil every precedent that is neither reverted nor huge")
+	flags.StringVar((*string)(&d.request.Depth), "depth", string(knowledge.DepthLight), "light (lingxi gathers the context) or deep (the model browses the code)")
+	flags.IntVar(&d.request.Workers, "workers", 0, "precedents to distil at once (default 4, or 1 with Ollama)")
+	flags.BoolVar(&d.request.Redo, "redo", false, "also replace records written by another model, with older prompts or less deeply")
+	flags.BoolVar(&d.request.FailedOnly, "retry-failed", false, "distil only the precedents that failed before")
+	flags.BoolVar(&d.request.DryRun, "dry-run", false, "index, then estimate the tokens, time and money of distilling without spending any")
+	cmd.MarkFlagsMutuallyExclusive("limit", "all")
+	a.offerModelSettings(cmd)
+	return d
+}
+
+// prepare checks the flags and reaches a named model, so that a mistake shows before any work.
+func (d *distilStage) prepare(ctx context.Context, svc *service.Service) error {
+	switch request := d.request; {
+	case request.Depth != knowledge.DepthLight && request.Depth != knowledge.DepthDeep:
+		return misusef("--depth is light or deep, not %q", request.Depth)
+	case request.Limit < 1:
+		return misusef("--limit must be at least 1; to distil nothing, use --no-model")
+	case request.Workers < 0 || request.Workers > maxDistilWorkers:
+		return misusef("--workers must be between 1 and %d", maxDistilWorkers)
+	case request.DryRun:
+		return nil
+	}
+	if err := d.app.pullIfMissing(ctx, svc); err != nil {
+		return err
+	}
+	_, err := svc.DefaultModel(ctx)
+	return err
+}
+
+// run distils a mined repository. The report is worth printing even when there is an error.
+func (d *distilStage) run(ctx context.Context, svc *service.Service, repo string) (service.DistilReport, error) {
+	progress := d.app.log.Progress("Distilling")
+	defer progress.Close()
+	request, announced := d.request, false
+	request.Repo = repo
+	request.Progress = func(report service.DistilReport) {
+		if report.Planned == 0 {
+			return
+		}
+		if !announced {
+			announced = true
+			d.app.log.Linef("Distilling %s with %s. Stop at any time: finished work is kept.", countPrecedents(report.Planned), report.Model)
+		}
+		note := roughTokens(report.Usage.Total()) + " tokens"
+		if len(report.Failures) > 0 {
+			note += fmt.Sprintf(", %d failed", len(report.Failures))
+		}
+		progress.Update(report.Distilled+len(report.Failures), report.Planned, note)
+	}
+	report, err := svc.Distil(ctx, request)
+	if err == nil && report.Records == 0 && len(report.Failures) > 0 && d.app.settings.Model != "" {
+		err = errors.New("the history is indexed, but " + report.Model + " wrote no valid record")
+	}
+	return report, err
+}
+
+func (a *app) printDistilled(report service.DistilReport) {
+	out := a.out
+	out.Line()
+	switch {
+	case report.Estimate != nil:
+		a.printEstimate(report)
+	case report.Model == "":
+		a.printNoModel(report.Records)
+	case report.Planned == 0:
+		out.Linef("Nothing new to distil. A higher --limit, or --all, asks for more.")
+	default:
+		out.Line(term.Bold("Distilled "+countPrecedents(report.Distilled)),
+			term.Plain(fmt.Sprintf(" with %s (%s).", report.Model, report.Depth)))
+		out.Line(term.Dim("  " + describeSpending(report.Usage, report.Dollars)))
+		a.printUnfinished(report)
+	}
+}
+
+func (a *app) printNoModel(records int) {
+	out := a.out
+	if records > 0 {
+		out.Linef("No model was used, so nothing more is distilled.")
+		return
+	}
+	out.Linef("No model was used, so nothing is distilled: searches show what changed, but not how it was diagnosed.")
+	out.Line(term.Plain("To add that, start Ollama and mine again with "), term.Accent("--model "+service.RecommendedModel),
+		term.Plain(" (or openai/NAME, anthropic/NAME)."))
+}
+
+func (a *app) printUnfinished(report service.DistilReport) {
+	out := a.out
+	if failed := len(report.Failures); failed > 0 {
+		out.Line(term.Caution(countPrecedents(failed)+" failed"), term.Plain("; the next run tries again:"))
+		for _, failure := range report.Failures[:min(failed, maxFailuresShown)] {
+			out.Line(term.Accent("  "+failure.ID), term.Plain("  "+text.Clip(text.FirstLine(failure.Reason), 160)))
+		}
+		if failed > maxFailuresShown {
+			out.Line(term.Dim("  lingxi status lists the rest"))
+		}
+	}
+	if report.Stopped != "" {
+		left := report.Planned - report.Distilled - len(report.Failures)
+		out.Line(term.Caution(fmt.Sprintf("Stopped with %d to go", left)), term.Plain(": "+report.Stopped+"."))
+	}
+}
+
+func (a *app) printEstimate(report service.DistilReport) {
+	out, estimate := a.out, report.Estimate
+	if report.Planned == 0 {
+		out.Linef("Dry run: there is nothing new to distil.")
+		return
+	}
+	with, money := "", "name a model and its --price to see it"
+	if report.Model != "" {
+		with, money = " with "+report.Model, "unknown; add --price "+report.Model+"=INPUT,OUTPUT"
+	}
+	if estimate.Dollars != nil {
+		money = fmt.Sprintf("$%.2f", *estimate.Dollars)
+	}
+	speed := "at a typical speed"
+	if estimate.Timed {
+		speed = "at the speed of its earlier runs"
+	}
+	out.Line(term.Bold("Dry run"), term.Plain(fmt.Sprintf(": distilling %s%s (%s) should take about", countPrecedents(report.Planned), with, report.Depth)))
+	out.Table(nil, [][]string{
+		{"  tokens", roughTokens(estimate.Usage.Input) + " in, " + roughTokens(estimate.Usage.Output) + " out"},
+		{"  time", term.Duration(time.Duration(estimate.Seconds*float64(time.Second))) + ", " + speed},
+		{"  money", money},
+	})
+}
+
+func describeSpending(usage llm.Usage, dollars *float64) string {
+	spent := roughTokens(usage.Input) + " tokens in, " + roughTokens(usage.Output) + " out"
+	if dollars != nil && *dollars > 0 {
+		spent += fmt.Sprintf(", $%.2f", *dollars)
+	}
+	return spent
+}
+
+func countPrecedents(n int) string { return text.Count(n, "precedent", "precedents") }
+
+// roughTokens gives "950", "12.3k" or "4.1M".
+func roughTokens(n int) string {
+	value, prefix := humanize.ComputeSI(float64(n))
+	return humanize.FtoaWithDigits(value, 1) + prefix
+}
+
+// distilHits gives a search's hits the records that they lack. If that fails they keep their evidence.
+func (a *app) distilHits(ctx context.Context, svc *service.Service, request service.SearchRequest, result *search.Result) error {
+	model, err := svc.DefaultModel(ctx)
+	if err != nil {
+		return err
+	}
+	if model == nil {
+		return errors.New("--distill needs a model: start Ollama, or name one with --model")
+	}
+	entries := make([]knowledge.Entry, len(result.Precedents))
+	missing := 0
+	for i, hit := range result.Precedents {
+		if entries[i] = hit.Entry; hit.Knowledge == nil {
+			missing++
+		}
+	}
+	if missing == 0 {
+		return nil
+	}
+	a.log.Linef("Distilling %s with %s.", countPrecedents(missing), model.Info().Name)
+	entries, err = svc.DistilEntries(ctx, result.Repo, model, entries)
+	if err != nil {
+		result.Notes = append(result.Notes, "distilling stopped: "+err.Error())
+	}
+	query, _, queryErr := svc.Query(ctx, request)
+	for i, entry := range entries {
+		result.Precedents[i].SetEntry(entry, query.Snapshot)
+		if entry.Record == nil && err == nil {
+			result.Notes = append(result.Notes, entry.Precedent.ID+" could not be distilled; see lingxi status")
+		}
+	}
+	return queryErr
+}
