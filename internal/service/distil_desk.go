@@ -108,7 +108,7 @@ func (d *distilDesk) distilIfNeeded(ctx context.Context, id string) (knowledge.R
 	}
 	subject, err := d.caseOf(ctx, entry.Precedent)
 	if err != nil {
-		return knowledge.Record{}, d.distiller.Fail(ctx, id, err)
+		return knowledge.Record{}, d.distiller.Fail(ctx, id, "reading it from git", err)
 	}
 	return d.distiller.Distil(ctx, subject)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"time"
@@ -63,7 +62,7 @@ func (d Distiller) Distil(ctx context.Context, c Case) (knowledge.Record, error)
 	id, keep := c.Precedent.ID, context.WithoutCancel(ctx)
 	s, err := newSubject(c)
 	if err != nil {
-		return knowledge.Record{}, d.Fail(ctx, id, err)
+		return knowledge.Record{}, d.Fail(ctx, id, "patch", err)
 	}
 	draft, found, err := d.usableDraft(ctx, c.Precedent)
 	if err != nil {
@@ -71,7 +70,7 @@ func (d Distiller) Distil(ctx context.Context, c Case) (knowledge.Record, error)
 	}
 	if !found {
 		if draft, err = d.study(ctx, s); err != nil {
-			return knowledge.Record{}, d.Fail(ctx, id, fmt.Errorf("findings: %w", err))
+			return knowledge.Record{}, d.Fail(ctx, id, "findings", err)
 		}
 		if err := d.Notebook.SaveDraft(keep, id, draft); err != nil {
 			return knowledge.Record{}, err
@@ -79,18 +78,18 @@ func (d Distiller) Distil(ctx context.Context, c Case) (knowledge.Record, error)
 	}
 	record, err := d.abstract(ctx, s, draft)
 	if err != nil {
-		return knowledge.Record{}, d.Fail(ctx, id, fmt.Errorf("knowledge: %w", err))
+		return knowledge.Record{}, d.Fail(ctx, id, "knowledge", err)
 	}
 	return record, d.Notebook.SaveRecord(keep, id, record)
 }
 
-// Fail notes why a precedent could not be distilled, and returns that as ErrNotDistilled.
+// Fail notes at which step and why a precedent could not be distilled, and returns that as ErrNotDistilled.
 // An interruption, a dead server or a spent budget is not the precedent's fault, and is returned as it is.
-func (d Distiller) Fail(ctx context.Context, id string, cause error) error {
+func (d Distiller) Fail(ctx context.Context, id, step string, cause error) error {
 	if ctx.Err() != nil || llm.IsFatal(cause) || errors.Is(cause, agent.ErrNotSaved) {
 		return cause
 	}
-	reason := text.Clip(redact.Secrets(cause.Error()), maxReasonBytes)
+	reason := text.Clip(step+": "+redact.Secrets(cause.Error()), maxReasonBytes)
 	if err := d.Notebook.SaveFailure(ctx, id, reason); err != nil {
 		return err
 	}

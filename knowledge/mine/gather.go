@@ -31,7 +31,7 @@ func newSubject(c Case) (*subject, error) {
 	diffs, _, err := gitdiff.Parse(strings.NewReader(c.Patch))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("reading the patch: %w", err)
+		return nil, err
 	case len(diffs) == 0:
 		return nil, errors.New("the patch is empty")
 	}
