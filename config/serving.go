@@ -1,6 +1,61 @@
 package config
 
-// Serving holds the settings of serve and mcp.
-type Serving struct{}
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
-func defaultServing() Serving { return Serving{} }
+// Serving holds the settings of serve and mcp.
+type Serving struct {
+	Addr        string   `setting:"addr" help:"where to listen, as HOST:PORT; port 0 picks a free one"`
+	Token       string   `setting:"token" help:"bearer token that callers must send; needed beyond loopback, and best set as LINGXI_TOKEN"`
+	Allow       RunKinds `setting:"allow" help:"background runs that callers may start: any of mine,analyze,resolve"`
+	MaxRequests int      `setting:"max-requests" help:"most requests in progress at once; more get 429"`
+	MaxRuns     int      `setting:"max-runs" help:"most background runs at once; more get 429"`
+	DistilTools bool     `setting:"distill-tools" help:"offer the two MCP tools with which an agent distils, using its own model"`
+}
+
+func defaultServing() Serving { return Serving{Addr: "127.0.0.1:7707", MaxRequests: 64, MaxRuns: 2} }
+
+// A RunKind is a kind of background work.
+type RunKind string
+
+// The kinds of run.
+const (
+	RunMine    RunKind = "mine"
+	RunAnalyze RunKind = "analyze"
+	RunResolve RunKind = "resolve"
+)
+
+// Check returns an error for a kind that does not exist.
+func (k RunKind) Check() error {
+	if k != RunMine && k != RunAnalyze && k != RunResolve {
+		return fmt.Errorf("a run is mine, analyze or resolve, not %q", k)
+	}
+	return nil
+}
+
+// RunKinds is a set of kinds, written with commas.
+type RunKinds []RunKind
+
+// Set adds the kinds in a list.
+func (k *RunKinds) Set(list string) error {
+	for word := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(list, ",", " "))) {
+		kind := RunKind(word)
+		if err := kind.Check(); err != nil {
+			return err
+		}
+		if !slices.Contains(*k, kind) {
+			*k = append(*k, kind)
+		}
+	}
+	return nil
+}
+
+func (k *RunKinds) String() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]RunKind(*k)), "[]"), " ", ",")
+}
+
+// Type names the value in help.
+func (*RunKinds) Type() string { return "kinds" }

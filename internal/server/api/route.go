@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"lingxi/internal/text"
+	"lingxi/knowledge"
+)
+
+const (
+	mediaJSON     = "application/json"
+	mediaMarkdown = "text/markdown"
+	mediaEvents   = "text/event-stream"
+)
+
+// An operation is one route, with what the OpenAPI document says of it.
+type operation struct {
+	method, path string
+	id, summary  string
+	status       int
+	// in has the path's and query's parameters, by their tags, and the body in its JSON fields.
+	in, out reflect.Type
+	media   []string
+	handle  echo.HandlerFunc
+}
+
+// nothing is the input of a route that takes none.
+type nothing struct{}
+
+// route makes an operation that answers in JSON. Its pattern is "METHOD /path/:parameter".
+func route[In, Out any](pattern, id, summary string, answer func(context.Context, In) (Out, error)) operation {
+	op := describe[In, Out](pattern, id, summary, mediaJSON)
+	op.handle = handler(func(c echo.Context, in In) error {
+		out, err := answer(c.Request().Context(), in)
+		if err != nil {
+			return err
+		}
+		return c.JSON(http.StatusOK, out)
+	})
+	return op
+}
+
+// handler decodes a request for respond.
+func handler[In any](respond func(echo.Context, In) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		in, err := decode[In](c)
+		if err != nil {
+			return err
+		}
+		return respond(c, in)
+	}
+}
+
+func describe[In, Out any](pattern, id, summary string, media ...string) operation {
+	method, path, _ := strings.Cut(pattern, " ")
+	return operation{method: method, path: path, id: id, summary: summary, status: http.StatusOK,
+		in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](), media: media}
+}
+
+// decode reads a request. An unknown field is refused: a misspelt as_of would show the future.
+func decode[In any](c echo.Context) (in In, err error) {
+	var binder echo.DefaultBinder
+	if err := errors.Join(binder.BindPathParams(c, &in), binder.BindQueryParams(c, &in)); err != nil {
+		refusal, _ := errors.AsType[*echo.HTTPError](err)
+		return in, knowledge.Errorf(knowledge.ErrInvalid, "a parameter has the wrong type: %v", refusal.Message)
+	}
+	if c.Request().Method != http.MethodPost || !hasBody(reflect.TypeFor[In]()) {
+		return in, nil
+	}
+	decoder := json.NewDecoder(text.Decode(c.Request().Body))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&in)
+	wrongType, isWrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case errors.Is(err, io.EOF), isWrongType && wrongType.Field == "":
+		return in, knowledge.Errorf(knowledge.ErrInvalid, "the body must be a JSON object")
+	case isWrongType:
+		field := wrongType.Field[strings.LastIndex(wrongType.Field, ".")+1:]
+		return in, knowledge.Errorf(knowledge.ErrInvalid, "%s must be of type %s, not %s", field, wrongType.Type.Kind(), wrongType.Value)
+	case err != nil:
+		return in, knowledge.Errorf(knowledge.ErrInvalid, "the body is not this route's JSON: %s", strings.TrimPrefix(err.Error(), "json: "))
+	case decoder.More():
+		return in, knowledge.Errorf(knowledge.ErrInvalid, "the body goes on after its JSON object")
+	}
+	return in, nil
+}
+
+func hasBody(in reflect.Type) bool {
+	for field := range in.Fields() {
+		if field.Tag.Get("json") != "-" {
+			return true
+		}
+	}
+	return false
+}
