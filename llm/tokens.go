@@ -1,6 +1,9 @@
 package llm
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // DefaultMaxTokens is the longest reply to a Request that sets no MaxTokens.
 const DefaultMaxTokens = 4096
@@ -30,6 +33,9 @@ func nextPiece(text string) (size, tokens int) {
 		return size, max(size-1, 1)
 	case isLower(first) || isUpper(first):
 		size = 1 + span(text[1:], isLower)
+		if !strings.ContainsAny(text[:size], "aeiouAEIOU") { // no word, so in no vocabulary
+			return size, size/2 + 1
+		}
 		return size, (size + 3) / 4
 	case '0' <= first && first <= '9':
 		return 1, 1

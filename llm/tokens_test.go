@@ -21,7 +21,7 @@ func TestDenseTextCountsForMoreThanProse(t *testing.T) {
 	if got := perByte("the session cookie is not refreshed when the request ends"); got > 0.3 {
 		t.Errorf("prose is %.2f tokens a byte", got)
 	}
-	for _, dense := range []string{"3f786850e387550fdab836ed7e6dc881de23001b", "会话在请求结束时没有刷新", "a[i]+=b(c,d)*{e};"} {
+	for _, dense := range []string{"3f786850e387550fdab836ed7e6dc881de23001b", "会话在请求结束时没有刷新", "h1:PmvCfVI7ti9dV3s5MZUY7sS2GxRvG3yzh7", "a[i]+=b(c,d)*{e};"} {
 		if got := perByte(dense); got < 0.6 {
 			t.Errorf("%q is %.2f tokens a byte", dense, got)
 		}
