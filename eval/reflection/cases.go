@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	metaFolder  = ".meta" // holds the answer, so neither the model nor the tests see it
-	docsFolder  = ".docs"
-	maxCase     = 64 << 20
+	metaFolder = ".meta" // holds the answer, so neither the model nor the tests see it
+	docsFolder = ".docs"
+	maxCase    = 64 << 20
 )
 
 // A Case is one exercise on disk.

@@ -196,6 +196,13 @@ func (s *Service) meter(model string) (meter.Meter, error) {
 		Budget: budget,
 		Pace:   meter.NewPace(s.settings.RequestsPerMinute, s.settings.TokensPerMinute),
 		Price:  price,
-		Record: func(context.Context, llm.Usage) {},
+		Record: func(ctx context.Context, usage llm.Usage) { s.logSpending(ctx, model, usage) },
 	}, err
+}
+
+// logSpending never costs a reply that was paid for. A store that fails says so at its next write.
+func (s *Service) logSpending(ctx context.Context, model string, usage llm.Usage) {
+	if s.store != nil { // Diagnose works without one
+		_ = s.store.Spend(ctx, model, usage)
+	}
 }
