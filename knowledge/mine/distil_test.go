@@ -49,7 +49,7 @@ func cartCase() Case {
 		Snapshot: fstest.MapFS{
 			cartPath: {Data: []byte("class Cart:\n    def average(self):\n        \"\"\"Mean price.\"\"\"\n        total = sum(self.prices)\n" +
 				"        return total / len(self.prices)\n\nclass Basket:\n    def weigh(self):\n        pass\n")},
-			"shop/checkout.py":   {Data: []byte("def receipt(cart):\n    # average of it\n    return cart.average()\n\ndef other():\n    return moving_average()\n")},
+			"shop/checkout.py":   {Data: []byte("def receipt(cart):\n    # average of it\n    return cart.average()\n\ndef other():\n    \"\"\"\n    Not an average.\n    \"\"\"\n    return moving_average('average')\n")},
 			"tests/test_cart.py": {Data: []byte("def test_mean():\n    assert Cart(2, 4).average() == 3\n")},
 		},
 		Patch: cartPatch,
@@ -119,7 +119,7 @@ func TestLightDistillingGathersCodeCallersAndTests(t *testing.T) {
 
 	wantInPrompt(t, model, 0, "ZeroDivisionError", "+        if self.is_empty():", "+def test_empty_cart", "Mean price.",
 		"shop/checkout.py, in receipt: return cart.average()", "tests/test_cart.py, in test_mean")
-	if prompt := llmtest.Prompt(model.Requests()[0]); strings.Contains(prompt, "moving_average") || strings.Contains(prompt, "weigh") {
+	if prompt := llmtest.Prompt(model.Requests()[0]); strings.Contains(prompt, "in other") || strings.Contains(prompt, "weigh") {
 		t.Errorf("unrelated code was gathered:\n%s", prompt)
 	}
 	wantInPrompt(t, model, 1, "Root cause: The code assumed")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -164,8 +165,8 @@ func languageOf(name string) string { return cmp.Or(siblingExtensions[path.Ext(n
 func (t *nameTrace) read(file, content string) {
 	outline, isTest := code.Outline(file, content), code.RoleOf(file) == knowledge.RoleTest
 	var last string
-	for i, line := range tools.Lines(content) {
-		if line = strings.TrimSpace(line); !hasWord(line, t.name) || isRemark(line) {
+	for i, line := range tools.Lines(withoutDocStrings(content)) {
+		if line = strings.TrimSpace(line); !usesName(line, t.name) {
 			continue
 		}
 		within, enclosed := code.Enclosing(outline, i+1)
@@ -184,11 +185,18 @@ func (t *nameTrace) read(file, content string) {
 	}
 }
 
-// isRemark spots comments, and prose that quotes a name.
-func isRemark(line string) bool {
-	return strings.Contains(line, "`") || slices.ContainsFunc([]string{"#", "//", "/*", "* "}, func(mark string) bool {
-		return strings.HasPrefix(line, mark)
-	})
+var (
+	docString     = regexp.MustCompile(`(?s)""".*?"""`)
+	stringOrAside = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|(^|\s)(#|//|/\*).*|^\s*\* .*`)
+)
+
+// usesName reports whether a line has a name in its code, as opposed to a string or a comment.
+func usesName(line, name string) bool {
+	return hasWord(line, name) && hasWord(stringOrAside.ReplaceAllString(line, " "), name)
+}
+
+func withoutDocStrings(content string) string {
+	return docString.ReplaceAllStringFunc(content, func(doc string) string { return strings.Repeat("\n", strings.Count(doc, "\n")) })
 }
 
 // nearest prints the uses that are closest to the definition in the tree, calls before mentions.
