@@ -17,6 +17,7 @@ import (
 	"lingxi/internal/tools"
 	"lingxi/journal"
 	"lingxi/knowledge"
+	"lingxi/knowledge/search"
 	"lingxi/llm"
 )
 
@@ -33,9 +34,9 @@ type Subject struct {
 	Tree fs.FS
 	// Git runs a git command on the repository.
 	Git func(ctx context.Context, args ...string) ([]byte, error)
-	// Rank, if set, lists up to limit files of Tree, those that best match the words of a query first.
-	Rank func(ctx context.Context, query string, limit int) ([]string, error)
-	// Embedder, if set, orders those files again by meaning.
+	// Rank, if set, lists up to limit definitions in Tree, those that best match the words of a query first.
+	Rank func(ctx context.Context, query string, limit int) ([]search.Passage, error)
+	// Embedder, if set, orders those again by meaning.
 	Embedder llm.Embedder
 }
 
@@ -75,7 +76,7 @@ type Report struct {
 // Analyze diagnoses an issue. An error is journal.ErrLimit, or else no fault of the models'.
 func Analyze(ctx context.Context, request Request) (Report, error) {
 	a := analyzer{Request: request, tools: tools.Browsing(request.Tree, tools.Base{
-		Commit: request.Base, Tree: request.Tree, Git: request.Git, Rank: request.Rank, Embedder: request.Embedder,
+		Commit: request.Base, Tree: request.Tree, Git: request.Git, Rank: stage.Spans(request.Rank), Embedder: request.Embedder,
 	})}
 	if len(a.RuledOut) > 0 {
 		a.suffix = "-again"

@@ -9,6 +9,7 @@ import (
 
 	"lingxi/internal/agent"
 	"lingxi/internal/sandbox"
+	"lingxi/internal/stage"
 	"lingxi/internal/testlog"
 	"lingxi/internal/tools"
 )
@@ -34,7 +35,7 @@ func openShop(ctx context.Context, request Request) (*shop, error) {
 		return nil, err
 	}
 	s := &shop{box: box, folder: filepath.Join(request.Folder, "work"), baselines: map[string]trial{},
-		base: tools.Base{Commit: request.Base, Tree: request.Tree, Git: request.Git, Rank: request.Rank, Embedder: request.Embedder}}
+		base: tools.Base{Commit: request.Base, Tree: request.Tree, Git: request.Git, Rank: stage.Spans(request.Rank), Embedder: request.Embedder}}
 	if s.desk, err = sandbox.NewWorkspace(ctx, request.Source, request.Base, filepath.Join(s.folder, "desk")); err == nil {
 		s.bench, err = sandbox.NewWorkspace(ctx, request.Source, request.Base, filepath.Join(s.folder, "bench"))
 	}

@@ -1,5 +1,187 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 
-func (a *app) resolveCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/resolve"
+)
+
+func (a *app) resolveCommands() []*cobra.Command {
+	return []*cobra.Command{a.analyzeCommand(), a.resolveCommand(), a.runsCommand()}
+}
+
+// runFlags are the arguments of analyze and resolve that are not settings.
+type runFlags struct {
+	request              service.RunRequest
+	file, output, resume string
+	apply, learn         bool
+}
+
+func (a *app) analyzeCommand() *cobra.Command {
+	flags := &runFlags{request: service.RunRequest{AnalyzeOnly: true}}
+	cmd := a.runCommand(flags, &cobra.Command{
+		Use:   "analyze [TEXT]",
+		Short: "Find the cause of an issue, and where to fix it",
+		Long: `Find the cause of an issue, and where to fix it.
+
+One analyst for each relevant precedent reads the code, and a synthesis keeps what the code
+bears out. Nothing is run and nothing is changed.`,
+		Example: `  lingxi analyze "session cookie is not refreshed" --model ollama/qwen3.5:9b
+  lingxi analyze --file issue.md --effort low --output diagnosis.md`,
+	})
+	cmd.Flags().StringVar(&flags.output, "output", "", "write the Markdown report to this `path`, or - for standard output")
+	cmd.Flags().StringVar(&flags.request.Test, "test", "", "accepted as by resolve; analysis runs no command")
+	a.offerAnalysisSettings(cmd)
+	return cmd
+}
+
+func (a *app) resolveCommand() *cobra.Command {
+	flags := &runFlags{}
+	cmd := a.runCommand(flags, &cobra.Command{
+		Use:   "resolve [TEXT]",
+		Short: "Take an issue to a tested patch",
+		Long: `Take an issue to a tested patch.
+
+Agents diagnose the issue, reproduce it with a test and fix it, in a sandboxed copy of the last
+commit. lingxi then checks the patch itself. The outcome is verified, unverified (there was no
+reproduction, or no tests could be run) or failed (exit status 1). Your files change only with --apply.`,
+		Example: `  lingxi resolve --file issue.md --model anthropic/claude-sonnet-4-5
+  lingxi resolve "mean([]) crashes" --test "pytest tests/test_stats.py" --output fix.diff
+  lingxi resolve --file issue.md --candidates 3 --learn
+  lingxi resolve --resume k3x7q --apply`,
+	})
+	cmd.Flags().StringVar(&flags.output, "output", "", "write the patch to this `path`, or - for standard output")
+	cmd.Flags().StringVar(&flags.request.Test, "test", "", "`command` that runs the tests (default: detected)")
+	cmd.Flags().BoolVar(&flags.apply, "apply", false, "apply the patch to the working tree")
+	cmd.Flags().BoolVar(&flags.learn, "learn", false, "keep a verified run as a precedent and a regression task")
+	cmd.MarkFlagsMutuallyExclusive("resume", "test")
+	a.offerRunSettings(cmd)
+	for _, fixed := range []string{"candidates", "max-diff-lines", "env", "image"} {
+		cmd.MarkFlagsMutuallyExclusive("resume", fixed)
+	}
+	return cmd
+}
+
+func (a *app) offerAnalysisSettings(cmd *cobra.Command) {
+	a.offerModelSettings(cmd)
+	a.offer(cmd, "analyst-model", "synthesis-model", "effort", "agent-steps", "run-tokens", "run-time", "embedder", "reranker")
+}
+
+// offerRunSettings gives a command the flags that shape a whole run.
+func (a *app) offerRunSettings(cmd *cobra.Command) {
+	a.offerAnalysisSettings(cmd)
+	a.offer(cmd, "planner-model", "fixer-model", "judge-model", "candidates", "max-diff-lines",
+		"sandbox", "image", "unsandboxed", "env", "mount", "command-time", "command-memory")
+}
+
+func (a *app) runCommand(flags *runFlags, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Flags().StringVar(&flags.file, "file", "", "read the issue from this `path`, or - for standard input")
+	cmd.Flags().StringVar(&flags.request.Repo, "repo", "", "a path, a git URL, or the name of a mined repository (default: the one here)")
+	cmd.Flags().StringVar(&flags.request.Base, "as-of", "", "work on this `revision`, knowing nothing later (default HEAD)")
+	cmd.Flags().StringVar(&flags.resume, "resume", "", "go on with the run that has this `id`")
+	for _, fixed := range []string{"file", "repo", "as-of"} {
+		cmd.MarkFlagsMutuallyExclusive("resume", fixed)
+	}
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) error {
+		run, err := a.prepareRun(ctx, svc, flags, args)
+		if err != nil {
+			return err
+		}
+		if run, err = svc.Resume(ctx, run.ID, a.showEvent); err != nil {
+			a.log.Line(term.Plain("To go on: "), term.Accent(fmt.Sprintf("lingxi %s --resume %s", cmd.Name(), run.ID)))
+			return err
+		}
+		return a.deliverRun(ctx, svc, flags, run)
+	})
+	return cmd
+}
+
+// prepareRun refuses what it can before any token is spent.
+func (a *app) prepareRun(ctx context.Context, svc *service.Service, flags *runFlags, args []string) (run service.Run, err error) {
+	if info, err := os.Stat(filepath.Dir(flags.output)); err != nil || !info.IsDir() {
+		return run, misusef("--output %s: there is no such folder", flags.output)
+	}
+	switch {
+	case flags.output == "-" && a.json:
+		return run, misusef("--json and --output - would share standard output")
+	case flags.resume != "" && len(args) == 0:
+		run, err = svc.Run(flags.resume)
+	case flags.resume != "" || (flags.file == "") == (len(args) == 0):
+		return run, misusef("give the issue in one way: as text, with --file, or with --resume")
+	default:
+		run, err = a.startRun(ctx, svc, flags, args)
+	}
+	if err == nil && flags.apply {
+		_, err = svc.RunTree(ctx, run.ID)
+	}
+	if err == nil && run.Status != service.RunFinished {
+		a.log.Line(term.Bold("Run "+run.ID), term.Dim(fmt.Sprintf("  %s at %.10s, without uncommitted changes", run.Repo, run.Base)))
+	}
+	return run, err
+}
+
+func (a *app) startRun(ctx context.Context, svc *service.Service, flags *runFlags, args []string) (run service.Run, err error) {
+	request := flags.request
+	if len(args) > 0 {
+		request.Issue = args[0]
+	} else if request.Issue, err = readText(ctx, flags.file, service.MaxRunIssue); err != nil {
+		return run, err
+	}
+	s := a.settings
+	if err := a.pullIfMissing(ctx, svc, s.AnalystModel, s.SynthesisModel, s.PlannerModel, s.FixerModel, s.JudgeModel); err != nil {
+		return run, err
+	}
+	return svc.PrepareRun(ctx, request)
+}
+
+// deliverRun does all that was asked for with a finished run, even if a part of that fails.
+func (a *app) deliverRun(ctx context.Context, svc *service.Service, flags *runFlags, run service.Run) error {
+	var errs []error
+	if flags.learn && run.Outcome != resolve.Verified {
+		a.log.Warn("only a verified run is learned")
+	} else if flags.learn {
+		var err error
+		if run.Learned, err = svc.Learn(ctx, run.ID); err != nil {
+			errs = append(errs, fmt.Errorf("learning: %w", err))
+		}
+	}
+	errs = append(errs, a.writeRun(svc, run, flags.output))
+	if run.Outcome == resolve.Failed {
+		errs = append(errs, fmt.Errorf("run %s failed", run.ID))
+	}
+	if flags.apply && run.Patch != "" {
+		err := svc.Apply(ctx, run.ID)
+		if errs = append(errs, err); err == nil {
+			a.log.Linef("Applied the %s patch to the working tree.", run.Outcome)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (a *app) writeRun(svc *service.Service, run service.Run, output string) error {
+	content := run.Patch
+	if run.Outcome == resolve.Diagnosed {
+		content = run.Report()
+	}
+	var err error
+	switch {
+	case output == "-" && a.out.IsTerminal():
+		a.out.Linef("%s", content)
+		return nil
+	case output == "-":
+		_, err = os.Stdout.WriteString(content)
+		return err
+	case output != "" && content != "":
+		err = os.WriteFile(output, []byte(content), 0o644)
+	}
+	return errors.Join(err, show(a, run, func(run service.Run) { a.showRun(svc, run) }))
+}

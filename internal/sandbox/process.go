@@ -15,7 +15,11 @@ import (
 	"lingxi/knowledge"
 )
 
-const watchEvery = 100 * time.Millisecond
+// Measuring memory reads all of /proc, so a command that goes on is looked at less and less often.
+const (
+	firstLook   = 100 * time.Millisecond
+	longestWait = time.Second
+)
 
 // A process is an engine's command line. For a container, which is no child of it, remove ends the work.
 type process struct {
@@ -56,8 +60,8 @@ func (p process) supervise(ctx context.Context, timeout time.Duration, config Co
 
 // watch returns when the process ends, ctx ends, or a limit is passed.
 func (p process) watch(ctx context.Context, ended <-chan struct{}, timeout time.Duration, memory int64) Result {
-	deadline, tick := time.After(timeout), time.Tick(watchEvery)
-	for {
+	deadline := time.After(timeout)
+	for wait := firstLook; ; wait = min(wait*11/10, longestWait) {
 		select {
 		case <-ended:
 			return Result{}
@@ -65,7 +69,7 @@ func (p process) watch(ctx context.Context, ended <-chan struct{}, timeout time.
 			return Result{}
 		case <-deadline:
 			return Result{TimedOut: true}
-		case <-tick:
+		case <-time.After(wait):
 			// An address-space limit would stop Go, Java and Node from starting, and holds for one process only.
 			if _, resident := family(p.cmd.Process.Pid); p.remove == nil && resident > memory {
 				return Result{OutOfMemory: true}

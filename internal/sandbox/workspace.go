@@ -22,6 +22,8 @@ import (
 type Workspace struct {
 	root string
 	base Checkpoint
+	// patched remembers the results of Patched, since gates lay the same patch again and again.
+	patched map[[2]string]Checkpoint
 	// Borrowed is passed on to each Command.
 	Borrowed map[string]string
 }
@@ -50,7 +52,7 @@ func NewWorkspace(ctx context.Context, source, commit, root string) (*Workspace,
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{root: root}
+	w := &Workspace{root: root, patched: map[[2]string]Checkpoint{}}
 	objects, err := w.run(exec.CommandContext(ctx, "git", "-C", source, "rev-parse", "--path-format=absolute", "--git-path", "objects"), "")
 	if err != nil {
 		return nil, err
@@ -131,6 +133,10 @@ func (w *Workspace) Patched(ctx context.Context, onto Checkpoint, patch string) 
 	if patch == "" {
 		return onto, nil
 	}
+	key := [2]string{string(onto), patch}
+	if state, known := w.patched[key]; known {
+		return state, nil
+	}
 	aside := func(input string, args ...string) (string, error) {
 		cmd := w.gitCommand(ctx, args)
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(w.root, "git", "aside"))
@@ -143,7 +149,10 @@ func (w *Workspace) Patched(ctx context.Context, onto Checkpoint, patch string) 
 		return "", knowledge.Errorf(knowledge.ErrInvalid, "the patch does not apply: %w", err)
 	}
 	tree, err := aside("", "write-tree")
-	return Checkpoint(strings.TrimSpace(tree)), err
+	if err == nil {
+		w.patched[key] = Checkpoint(strings.TrimSpace(tree))
+	}
+	return w.patched[key], err
 }
 
 // Diff is the patch from one state to another, for `git apply`: of all files, or of those named.

@@ -79,11 +79,11 @@ func (s *Service) PrepareRun(ctx context.Context, request RunRequest) (Run, erro
 	if err := s.completeRequest(&request); err != nil {
 		return Run{}, err
 	}
-	place, err := s.placeOfRun(ctx, request.Repo)
+	name, folder, err := s.placeOfRun(ctx, request.Repo)
 	if err != nil {
 		return Run{}, err
 	}
-	repo, err := git.Open(ctx, place.Source)
+	repo, err := git.Open(ctx, folder)
 	if err != nil {
 		return Run{}, err
 	}
@@ -91,14 +91,14 @@ func (s *Service) PrepareRun(ctx context.Context, request RunRequest) (Run, erro
 	if request.Base, err = repo.Resolve(ctx, cmp.Or(request.Base, "HEAD")); err != nil {
 		return Run{}, err
 	}
-	request.Repo = place.Name
+	request.Repo = name
 	switch earlier, err := s.readRun(request.ID); {
 	case err == nil && earlier.RunRequest != request:
 		return Run{}, knowledge.Errorf(knowledge.ErrInvalid, "run %s exists, and was asked for something else", request.ID)
 	case !errors.Is(err, knowledge.ErrNotFound):
 		return earlier.Run, err
 	}
-	saved := savedRun{runPlace: place, Run: Run{RunRequest: request, Status: RunPending, Created: time.Now().UTC(), Result: resolve.Empty()}}
+	saved := savedRun{Source: folder, Run: Run{RunRequest: request, Status: RunPending, Created: time.Now().UTC(), Result: resolve.Empty()}}
 	saved.Limits = runLimits{s.settings.AgentSteps, s.settings.RunTokens, s.settings.RunTime, s.settings.MaxDiffLines}
 	saved.Prompts = prompts.Hash("analyst", "analyst_task", "synthesis", "synthesis_task", "planner", "planner_task", "fixer", "fixer_task", "judge", "judge_task")
 	if _, err := s.castRoles(ctx, &saved.Run); err != nil {
@@ -178,13 +178,20 @@ func (s *Service) castRoles(ctx context.Context, run *Run) (cast resolve.Models,
 	return cast, nil
 }
 
-// A runPlace is the repository that a run works on.
-type runPlace struct {
-	Name   string `json:"-"`
-	Source string `json:"source"`
-}
-
-func (s *Service) placeOfRun(_ context.Context, repo string) (runPlace, error) {
-	source, err := filepath.Abs(repo)
-	return runPlace{Name: filepath.Base(source), Source: source}, err
+// placeOfRun names the repository that ref means, mined or not, and finds its folder on this machine.
+// With "" it is the one around the working folder, or else the only one mined.
+func (s *Service) placeOfRun(ctx context.Context, ref string) (name, folder string, err error) {
+	repo, err := s.identify(ctx, ref)
+	if ref == "" && err != nil {
+		if only, ambiguous := s.minedHere(ctx, ""); ambiguous == nil {
+			repo, err = only, nil
+		}
+	}
+	if err != nil || !git.IsURL(repo.Source) {
+		return repo.Name, repo.Source, err
+	}
+	if git.IsURL(ref) {
+		err = git.Mirror(ctx, ref, repo.GitDir)
+	}
+	return repo.Name, repo.GitDir, err
 }

@@ -15,6 +15,7 @@ import (
 	"lingxi/internal/sandbox"
 	"lingxi/journal"
 	"lingxi/knowledge"
+	"lingxi/knowledge/search"
 	"lingxi/llm"
 	"lingxi/resolve"
 )
@@ -76,27 +77,36 @@ func (s *Service) carryOut(ctx context.Context, saved *savedRun, watch func(reso
 	if err != nil {
 		return err
 	}
-	result, err := resolve.Run(ctx, resolve.Request{
+	subject.Rank = func(ctx context.Context, query string, limit int) ([]search.Passage, error) {
+		index, err := s.snapshotAt(ctx, knowledge.Repository{Name: saved.Repo, Source: saved.Source, GitDir: repo.CommonDir}, saved.Base)
+		if err != nil {
+			return nil, err
+		}
+		return index.Search(query, limit), nil
+	}
+	request := resolve.Request{
 		Subject: subject, Source: repo.GitDir, Unguided: saved.Analysts, Quick: saved.Effort == effortLow, AnalyzeOnly: saved.AnalyzeOnly,
 		Models: cast, Sandbox: box, Test: saved.Test, MaxLines: saved.Limits.Lines, Candidates: saved.Patches, NoChecklistGate: saved.NoChecklistGate,
 		Folder: s.RunFolder(saved.ID), Limits: journal.Limits{Steps: saved.Limits.Steps, Tokens: saved.Limits.Tokens, Time: saved.Limits.Time},
 		Watch: watch,
-	})
-	saved.Result = result
+	}
+	if saved.Guidance != GuidanceNone {
+		request.Retrieve = retrieval{s, *saved, cast.Analyst, watch}.guides
+	}
+	saved.Result, err = resolve.Run(ctx, request)
 	return err
 }
 
 func (s *Service) sandboxFor(ctx context.Context, saved savedRun, repo *git.Repo) (resolve.Sandbox, error) {
-	settings := s.settings
-	box := resolve.Sandbox{Engine: settings.Sandbox, Image: saved.Image, Prefix: saved.Env, Mounts: settings.Mounts,
-		Timeout: settings.CommandTime, Memory: int64(settings.CommandMiB) << 20,
+	config, err := s.SandboxConfig()
+	if err != nil {
+		return resolve.Sandbox{}, err
+	}
+	box := resolve.Sandbox{Engine: string(config.Engine), Prefix: saved.Env, Mounts: config.Mounts, Timeout: config.Timeout, Memory: config.Memory,
 		// One repository's commands must not plant build results for another's.
-		Cache: filepath.Join(settings.Home, "cache", "sandbox", knowledge.Problem{Text: repo.CommonDir}.Hash())}
-	switch {
-	case settings.Unsandboxed:
-		box.Engine, box.Image = string(sandbox.Unconfined), ""
-	case box.Engine == string(sandbox.Unconfined):
-		return box, knowledge.Errorf(knowledge.ErrInvalid, "to run commands without a sandbox, say --unsandboxed")
+		Cache: filepath.Join(s.settings.Home, "cache", "sandbox", saved.Repo)}
+	if config.Engine != sandbox.Unconfined {
+		box.Image = saved.Image
 	}
 	tree, err := git.WorkTree(ctx, saved.Source)
 	if err != nil || box.Image != "" {

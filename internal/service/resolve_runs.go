@@ -102,7 +102,7 @@ type RunSummary struct {
 // savedRun adds what only this machine needs to know.
 type savedRun struct {
 	Run
-	runPlace
+	Source string    `json:"source"`
 	Limits runLimits `json:"limits"`
 }
 

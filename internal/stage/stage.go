@@ -13,8 +13,10 @@ import (
 
 	"lingxi/internal/agent"
 	"lingxi/internal/text"
+	"lingxi/internal/tools"
 	"lingxi/journal"
 	"lingxi/knowledge"
+	"lingxi/knowledge/search"
 	"lingxi/llm"
 	"lingxi/prompts"
 )
@@ -124,3 +126,17 @@ func actions(calls []llm.ToolCall) []string {
 // Quarter is about as many bytes as fill a quarter of a model's window: the most that one part
 // of a prompt may take.
 func Quarter(model llm.Model) int { return min(model.Info().Window*3/4, 60_000) }
+
+// Spans adapts a ranked code search, which may be nil, for the tools.
+func Spans(rank func(context.Context, string, int) ([]search.Passage, error)) func(context.Context, string, int) ([]tools.Span, error) {
+	if rank == nil {
+		return nil
+	}
+	return func(ctx context.Context, query string, limit int) (spans []tools.Span, err error) {
+		passages, err := rank(ctx, query, limit)
+		for _, p := range passages {
+			spans = append(spans, tools.Span{Path: p.Path, Symbol: p.Symbol, Start: p.Line, End: p.EndLine})
+		}
+		return spans, err
+	}
+}

@@ -13,10 +13,10 @@ const (
 	excerptLines  = 90
 )
 
-// A Span is a run of lines, counted from 1.
+// A Span is a run of lines, counted from 1, and the definition that it is, if any.
 type Span struct {
-	Path       string
-	Start, End int
+	Path, Symbol string
+	Start, End   int
 }
 
 // Excerpts shows spans with the lines around them, each line once, in at most limit bytes.
@@ -31,13 +31,13 @@ func Excerpts(tree fs.FS, spans []Span, limit int) string {
 		}
 		lines, first, previous := Lines(content), max(span.Start-excerptMargin, 1), -1
 		for n := first; n <= min(span.End+excerptMargin, first+excerptLines, len(lines)); n++ {
-			if shown[Span{span.Path, n, n}] {
+			if shown[Span{Path: span.Path, Start: n}] {
 				continue
 			}
 			if n != previous+1 {
 				fmt.Fprintf(&out, "== %s\n", span.Path)
 			}
-			shown[Span{span.Path, n, n}], previous = true, n
+			shown[Span{Path: span.Path, Start: n}], previous = true, n
 			out.WriteString(linesBetween(lines, n, n))
 		}
 	}

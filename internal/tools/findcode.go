@@ -3,20 +3,16 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
-	"lingxi/internal/code"
 	"lingxi/internal/text"
 )
 
 const (
 	maxRanked       = 20
 	maxReranked     = 40
-	shownPerRanked  = 3
 	embeddedBytes   = 1500
 	fusionSmoothing = 10 // of reciprocal ranks: the larger, the less the very top counts
 )
@@ -25,12 +21,11 @@ type findInput struct {
 	Query string `json:"query" jsonschema:"minLength=2,maxLength=1000" jsonschema_description:"What the code does, in words and likely identifiers."`
 }
 
-// A hit is a ranked file with the definitions that best match the query.
+// A hit is a ranked definition.
 type hit struct {
-	path        string
-	definitions []code.Definition
-	passage     string // the text of the first of them
-	score       float64
+	Span
+	text  string
+	score float64
 }
 
 func (b Base) findCode(ctx context.Context, in findInput) (string, error) {
@@ -38,18 +33,19 @@ func (b Base) findCode(ctx context.Context, in findInput) (string, error) {
 	if b.Embedder != nil {
 		limit = maxReranked
 	}
-	paths, err := b.Rank(ctx, in.Query, limit)
+	spans, err := b.Rank(ctx, in.Query, limit)
 	if err != nil {
 		return "", err
 	}
 	var hits []hit
-	for _, path := range paths {
-		if content, err := Read(b.Tree, path); err == nil {
-			hits = append(hits, newHit(path, content, in.Query))
+	for _, span := range spans {
+		content, _ := Read(b.Tree, span.Path) // one that is too large to show is passed over
+		if lines := Lines(content); span.Start >= 1 && span.Start <= len(lines) {
+			hits = append(hits, hit{Span: span, text: text.Clip(strings.Join(lines[span.Start-1:min(span.End, len(lines))], "\n"), embeddedBytes)})
 		}
 	}
 	if len(hits) == 0 {
-		return "No file matches. Try other words.", nil
+		return "Nothing matches. Try other words.", nil
 	}
 	var out page
 	if b.Embedder != nil {
@@ -58,44 +54,16 @@ func (b Base) findCode(ctx context.Context, in findInput) (string, error) {
 		}
 	}
 	for _, h := range hits[:min(len(hits), maxRanked)] {
-		line := h.path
-		for _, d := range h.definitions {
-			line += fmt.Sprintf("  %s:%d", d.Qualified(), d.Line)
-		}
-		out.add("%s", line)
+		out.add("%s:%d-%d %s  %s", h.Path, h.Start, h.End, h.Symbol, text.Clip(text.FirstLine(h.text), 100))
 	}
 	return out.String(), nil
-}
-
-var queryWord = regexp.MustCompile(`\p{Lu}?\p{Ll}{2,}|\p{Lu}{3,}`)
-
-func newHit(path, content, query string) hit {
-	lines, words := Lines(content), queryWord.FindAllString(query, -1)
-	body := func(d code.Definition) string {
-		return text.Clip(strings.Join(lines[d.Line-1:min(d.EndLine, len(lines))], "\n"), embeddedBytes)
-	}
-	outline, scores := code.Outline(path, content), map[code.Definition]int{}
-	for _, d := range outline {
-		name, passage := strings.ToLower(d.Name), strings.ToLower(body(d))
-		for _, word := range words {
-			word = strings.ToLower(word)
-			scores[d] += 2*min(strings.Count(name, word), 1) + min(strings.Count(passage, word), 1)
-		}
-	}
-	outline = slices.DeleteFunc(outline, func(d code.Definition) bool { return scores[d] == 0 })
-	slices.SortStableFunc(outline, func(a, b code.Definition) int { return scores[b] - scores[a] })
-	h := hit{path: path, definitions: outline[:min(len(outline), shownPerRanked)], passage: text.Clip(content, embeddedBytes)}
-	if len(outline) > 0 {
-		h.passage = body(outline[0])
-	}
-	return h
 }
 
 // rerank fuses the order by words with the order by meaning.
 func (b Base) rerank(ctx context.Context, query string, hits []hit) error {
 	texts := []string{query}
 	for _, h := range hits {
-		texts = append(texts, h.path+"\n"+h.passage)
+		texts = append(texts, h.Path+"\n"+h.text)
 	}
 	vectors, err := b.Embedder.Embed(ctx, texts)
 	if err != nil {

@@ -19,7 +19,7 @@ type Base struct {
 	Commit   string
 	Tree     fs.FS
 	Git      func(ctx context.Context, args ...string) ([]byte, error)
-	Rank     func(ctx context.Context, query string, limit int) ([]string, error)
+	Rank     func(ctx context.Context, query string, limit int) ([]Span, error)
 	Embedder llm.Embedder // may be nil
 }
 
@@ -28,7 +28,7 @@ type Base struct {
 func Browsing(tree fs.FS, base Base) []agent.Tool {
 	kit := ReadOnly(tree)
 	if base.Rank != nil {
-		kit = append(kit, agent.NewTool("find_code", "Rank the source files that best match a description, with their closest definitions. For when you do not know the exact name.", base.findCode))
+		kit = append(kit, agent.NewTool("find_code", "Rank the functions and classes that best match a description. For when you do not know the exact name.", base.findCode))
 	}
 	return append(kit,
 		agent.NewTool("log", "List the last commits that changed a file or directory.", base.log),

@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"lingxi/analysis"
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/internal/text"
+	"lingxi/resolve"
+)
+
+const maxEventBytes = 160
+
+func (a *app) runsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "runs [ID]",
+		Short: "List the saved runs of analyze and resolve, or show one",
+		Example: `  lingxi runs
+  lingxi runs k3x7q --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.withService(func(_ context.Context, svc *service.Service, args []string) error {
+			if len(args) == 1 {
+				run, err := svc.Run(args[0])
+				if err != nil {
+					return err
+				}
+				return a.writeRun(svc, run, "")
+			}
+			runs, err := svc.Runs()
+			if err != nil {
+				return err
+			}
+			return show(a, runList{runs}, a.showRuns)
+		}),
+	}
+}
+
+type runList struct {
+	Runs []service.RunSummary `json:"runs"`
+}
+
+func (a *app) showRuns(list runList) {
+	if len(list.Runs) == 0 {
+		a.out.Line(term.Plain("No runs yet. Start one with "), term.Accent("lingxi resolve --file issue.md"))
+		return
+	}
+	var rows [][]string
+	for _, run := range list.Runs {
+		state := cmp.Or(string(run.Outcome), string(run.Status))
+		if run.Learned != "" {
+			state += ", learned"
+		}
+		rows = append(rows, []string{run.ID, state, run.Repo, humanize.Comma(int64(run.Usage.Total())), text.Clip(run.Title, 60)})
+	}
+	a.out.Table([]string{"RUN", "OUTCOME", "REPOSITORY", "TOKENS", "ISSUE"}, rows)
+}
+
+func (a *app) showEvent(event resolve.Event) {
+	message := text.Clip(text.FirstLine(event.Message), maxEventBytes)
+	who := fmt.Sprintf("  %-12s ", event.Agent)
+	switch event.Type {
+	case resolve.EventStage:
+		a.log.Line(term.Bold(message))
+	case resolve.EventNote:
+		a.log.Warn(event.Message)
+	case resolve.EventPrecedents:
+		for _, guide := range event.Precedents {
+			a.log.Line(term.Plain("  "), term.Accent(fmt.Sprintf("%-12s ", guide.ID)), term.Plain(text.Clip(guide.Title, 80)))
+		}
+	case resolve.EventStep:
+		actions := cmp.Or(strings.Join(event.Step.Actions, ", "), "replied")
+		a.log.Line(term.Dim(fmt.Sprintf("%s%s  (%s tokens)", who, text.Clip(actions, 64), humanize.Comma(int64(event.Step.Total.Total())))))
+	case resolve.EventAnalyst:
+		if event.Analyst.Diagnosis != nil || event.Analyst.Error != "" {
+			a.log.Line(term.Plain(who + message))
+		}
+	case resolve.EventPlan:
+		a.log.Line(term.Plain(who + message))
+	case resolve.EventGate:
+		a.log.Line(term.Plain(fmt.Sprintf("  %-12s ", event.Gate.Name)), styled(string(event.Gate.Verdict)), term.Dim("  "+message))
+	case resolve.EventRollback:
+		a.log.Line(term.Plain(who), term.Caution("rolled back: "), term.Plain(message))
+	}
+}
+
+// styled colours an outcome or a verdict.
+func styled(state string) term.Span {
+	switch state {
+	case string(resolve.Verified), string(resolve.Diagnosed), string(resolve.GatePassed):
+		return term.Good(state)
+	case string(resolve.Failed):
+		return term.Bad(state)
+	}
+	return term.Caution(state)
+}
+
+func (a *app) showRun(svc *service.Service, run service.Run) {
+	field := func(name, value string) { a.out.Wrap(term.Dim(fmt.Sprintf("%-11s", name)), value) }
+	a.out.Line()
+	a.out.Line(term.Bold(run.Title()))
+	if run.Diagnosis != nil {
+		showDiagnosis(field, *run.Diagnosis, run.AnalyzeOnly)
+	}
+	for _, guide := range run.Precedents {
+		field("Precedent", guide.ID+" "+guide.Title)
+	}
+	if chosen, ok := run.Chosen(); ok {
+		field("Fix", chosen.Summary)
+		a.showRunPatch(run.Patch)
+	}
+	a.out.Line()
+	reason := run.Reason
+	if run.Stoppage != nil {
+		reason = run.Stoppage.Message
+	}
+	a.out.Line(styled(cmp.Or(string(run.Outcome), string(run.Status))), term.Plain(strings.TrimSuffix(": "+reason, ": ")))
+	field("Spent", runCost(svc, run))
+	if run.Status == service.RunFinished {
+		a.out.Line(term.Dim("Report     "), term.Plain(filepath.Join(svc.RunFolder(run.ID), service.RunReportFile)))
+	}
+	if run.Patch != "" {
+		a.out.Line(term.Dim("Patch      "), term.Plain(filepath.Join(svc.RunFolder(run.ID), service.RunPatchFile)))
+	}
+	if run.Learned != "" {
+		field("Learned as", run.Learned)
+	}
+}
+
+func showDiagnosis(field func(name, value string), diagnosis analysis.Diagnosis, whole bool) {
+	field("Cause", diagnosis.RootCause)
+	if !whole {
+		return
+	}
+	field("Scope", diagnosis.Scope)
+	for _, evidence := range diagnosis.Evidence {
+		field("Evidence", fmt.Sprintf("%s:%d  %s\n%s", evidence.Path, evidence.Line, evidence.Code, evidence.Shows))
+	}
+	for _, constraint := range diagnosis.Constraints {
+		field("Constraint", constraint)
+	}
+	for _, location := range diagnosis.Locations {
+		field("Location", fmt.Sprintf("%s  (%.2f)\n%s", location, location.Confidence, location.Reason))
+	}
+}
+
+func (a *app) showRunPatch(patch string) {
+	a.out.Line()
+	for line := range strings.Lines(patch) {
+		style := term.Plain
+		switch line[0] {
+		case '+':
+			style = term.Good
+		case '-':
+			style = term.Bad
+		case '@':
+			style = term.Accent
+		}
+		a.out.Line(style(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+func runCost(svc *service.Service, run service.Run) string {
+	var dollars float64
+	priced := true
+	for _, spend := range run.Spent {
+		cost, known := svc.Cost(spend.Model, spend.Usage)
+		dollars, priced = dollars+cost, priced && known
+	}
+	spent := text.Count(run.Usage.Total(), "token", "tokens")
+	if priced && dollars > 0 {
+		spent += fmt.Sprintf(", $%.2f", dollars)
+	}
+	return spent
+}

@@ -1,0 +1,160 @@
+package service_test
+
+import (
+	"bytes"
+	"errors"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+
+	"lingxi/config"
+	"lingxi/internal/gittest"
+	"lingxi/internal/llmtest"
+	rt "lingxi/internal/resolvetest"
+	"lingxi/internal/service"
+	"lingxi/knowledge"
+	"lingxi/llm"
+	"lingxi/resolve"
+)
+
+// minedStats has one precedent before its base, and the fix itself after.
+func minedStats(t *testing.T, model *llmtest.Model) (*service.Service, service.RunRequest) {
+	t.Helper()
+	server := httptest.NewServer(llmtest.Handler(model))
+	t.Cleanup(server.Close)
+	t.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
+	project, files := gittest.New(t), rt.Files()
+	faulty := files["stats.py"]
+	files["stats.py"] = strings.Replace(faulty, "len(values)", "outmoded(values)", 1)
+	project.Commit("Start", files)
+	base := project.Commit("Fix crash in the mean of a list\n\nstats.mean raises NameError, as the reporter saw.", gittest.Files{"stats.py": faulty})
+	project.Commit("Fix mean of an empty list, from the future", gittest.Files{"stats.py": strings.Replace(faulty, rt.Faulty, rt.Mended, 1)})
+
+	settings := config.Default(t.TempDir())
+	settings.Model, settings.Env = "openai/m", "/usr"
+	svc, err := service.Open(t.Context(), settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = svc.Close() })
+	if _, err := svc.Mine(t.Context(), service.MineRequest{Repo: project.Dir}); err != nil {
+		t.Fatal(err)
+	}
+	return svc, service.RunRequest{Repo: "project", Base: base, Issue: rt.Issue, Test: rt.Test}
+}
+
+func TestEachArmIsShownOnlyWhatItAllows(t *testing.T) {
+	team := rt.Able()
+	team.Analyst = rt.Says(llmtest.Call("find_code", `{"query":"mean"}`), llmtest.Call("log", `{"path":"."}`), rt.Finish(rt.Diagnosis(0.9)))
+	model := team.Model()
+	svc, request := minedStats(t, model)
+	request.AnalyzeOnly = true
+	marks := regexp.MustCompile(`from the future|the reporter saw|outmoded|\[files\]|Shrink the input|One module reads|notes from an earlier change">`)
+	for _, arm := range []struct {
+		guidance      service.Guidance
+		without, want string
+	}{
+		{service.GuidanceNone, "", ""},
+		{service.GuidanceEvidence, "", `notes from an earlier change">,[files]`},
+		{service.GuidanceRaw, "", `notes from an earlier change">,the reporter saw,outmoded`},
+		{service.GuidanceKnowledge, "", `notes from an earlier change">,One module reads,Shrink the input`},
+		{service.GuidanceKnowledge, "architecture", `notes from an earlier change">,Shrink the input`},
+	} {
+		request.Guidance, request.Without = arm.guidance, arm.without
+		run, err := svc.Resolve(t.Context(), request, nil)
+		if err != nil || run.Outcome != resolve.Diagnosed {
+			t.Fatalf("%+v: %s, %v", arm, run.Reason, err)
+		}
+		messages, err := svc.Conversation(run.ID, "analyst-1")
+		var told strings.Builder
+		for _, message := range messages {
+			told.WriteString(message.Content)
+		}
+		if got := strings.Join(marks.FindAllString(told.String(), -1), ","); err != nil || got != arm.want || !strings.Contains(told.String(), "stats.py:1-2 mean") {
+			t.Errorf("%+v: saw %s, %v\n%s", arm, got, err, &told)
+		}
+		distilled := strings.Contains(run.Report(), "| distilling |")
+		if distilled != (arm.guidance == service.GuidanceKnowledge && arm.without == "") {
+			t.Errorf("%+v: distilled is %t", arm, distilled)
+		}
+	}
+}
+
+func TestRunIsBusyWhileItGoesAndFreeOnceDone(t *testing.T) {
+	model := rt.Able().Model()
+	svc, request := minedStats(t, model)
+	request.ID, request.AnalyzeOnly = "mine", true
+	_, err := svc.Resolve(t.Context(), request, func(event resolve.Event) {
+		if event.Type != resolve.EventDiagnosis {
+			return
+		}
+		seen, _ := svc.Run("mine")
+		if _, err := svc.Resume(t.Context(), "mine", nil); !errors.Is(err, knowledge.ErrBusy) || seen.Status != service.RunRunning {
+			t.Errorf("%s, %v", seen.Status, err)
+		}
+	})
+	asked := len(model.Requests())
+	again, errAgain := svc.Resolve(t.Context(), request, nil)
+	if err != nil || errAgain != nil || again.Outcome != resolve.Diagnosed || len(model.Requests()) != asked {
+		t.Errorf("%v, %v, %d more requests", err, errAgain, len(model.Requests())-asked)
+	}
+	request.Issue = "Another issue"
+	if _, err := svc.Resolve(t.Context(), request, nil); !errors.Is(err, knowledge.ErrInvalid) {
+		t.Errorf("an id was used for two issues: %v", err)
+	}
+}
+
+func TestLearnedRunPassesOnItsDeadEnds(t *testing.T) {
+	rt.Require(t)
+	team := rt.Able()
+	able := team.Fixer
+	team.Fixer = func(task string) []llm.Message {
+		if strings.Contains(task, "rejected attempt") || strings.Contains(task, "[pitfalls]") {
+			return able(task)
+		}
+		return []llm.Message{rt.Edit("stats.py", rt.Faulty, "return ("), llmtest.Call("finish", `{"summary":"Opened a bracket."}`)}
+	}
+	model := team.Model()
+	svc, request := minedStats(t, model)
+	request.Guidance = service.GuidanceNone
+	run, err := svc.Resolve(t.Context(), request, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	id, err := svc.Learn(t.Context(), run.ID)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reading, err := svc.Read(t.Context(), "project", id, true)
+	if err != nil || !reading.Learned || !strings.Contains(reading.Patch, rt.Mended) || strings.Join(reading.Evidence.Symbols(), "") != "mean" {
+		t.Errorf("%+v, %v", reading, err)
+	}
+
+	request.Guidance, request.AnalyzeOnly = service.GuidanceKnowledge, true
+	if same, err := svc.Resolve(t.Context(), request, nil); err != nil || strings.Contains(same.Report(), id) {
+		t.Errorf("an issue was guided by its own answer: %v", err)
+	}
+	request.Issue, request.AnalyzeOnly = rt.Issue+" So does an empty tuple.", false
+	if similar, err := svc.Resolve(t.Context(), request, nil); err != nil || !strings.Contains(similar.Report(), id) || len(similar.Attempts) != 1 ||
+		!strings.Contains(rt.Prompts(model, "planner"), "Opened a bracket.") {
+		t.Errorf("%v\n%s", err, similar.Report())
+	}
+}
+
+func TestReportKeepsTextAsText(t *testing.T) {
+	for _, words := range []string{"<img src=x> ![a](b) `<i>` *c*", "`` ` <img src=x> ``", "`a``<img src=x>` \\` ![a](b)", "a\n\n# b\n```\n<img src=x>", "` `<img src=x>`"} {
+		diagnosis := rt.Diagnosis(0.9)
+		diagnosis.RootCause, diagnosis.Evidence[0].Code = words, words
+		run := service.Run{RunRequest: service.RunRequest{Issue: words}, Result: resolve.Result{
+			Diagnosis: &diagnosis, Pitfalls: []string{words}, Candidates: []resolve.Candidate{{Chosen: true}},
+			Attempts: []resolve.Attempt{{Plan: &resolve.Plan{}, Summary: words, Patch: words}},
+		}}
+		var page bytes.Buffer
+		if err := goldmark.Convert([]byte(run.Report()), &page); err != nil || regexp.MustCompile(`<img|raw HTML|<em>c|<h1>b`).Match(page.Bytes()) {
+			t.Errorf("%q: %v\n%s", words, err, &page)
+		}
+	}
+}
