@@ -23,7 +23,7 @@ const MaxPatchSize = 1 << 20
 // diffSettings bound memory, and make files of over a megabyte count as binary.
 var diffSettings = []string{
 	"-c", "core.bigFileThreshold=1m", "-c", "core.deltaBaseCacheLimit=64m",
-	"-c", "core.packedGitLimit=64m", "-c", "core.packedGitWindowSize=8m", "-c", "core.quotePath=false",
+	"-c", "core.packedGitLimit=160m", "-c", "core.packedGitWindowSize=16m", "-c", "core.quotePath=false",
 }
 
 // Patch returns the unified diff between two commits, of the given paths or else of all.
@@ -53,7 +53,8 @@ const (
 )
 
 // Diffs calls each once for every step, in order. A step without a base is a root commit.
-// One that cannot be read has an error matching ErrMissingObject, and does not stop the rest.
+// One that cannot be read has an error matching ErrMissingObject, and does not stop the rest,
+// except in a partial clone, where nearly none could be.
 func (r *Repo) Diffs(ctx context.Context, steps []knowledge.Step, detail Detail, each func([]FileDiff, error)) error {
 	for len(steps) > 0 {
 		done, err := r.diffUntilFailure(ctx, steps, detail, each)
@@ -68,12 +69,18 @@ func (r *Repo) Diffs(ctx context.Context, steps []knowledge.Step, detail Detail,
 			if !isUnreadable(err) {
 				return err
 			}
+			if r.isPartial(ctx) {
+				return errPartial
+			}
 			each(nil, fmt.Errorf("%w: %w", ErrMissingObject, err))
 		}
 		steps = steps[done+1:]
 	}
 	return nil
 }
+
+var errPartial = knowledge.Errorf(knowledge.ErrInvalid,
+	"this is a partial clone, which lacks the old versions of files; mine its URL, or a clone made without --filter")
 
 // isUnreadable tells git's giving up on an object from its being killed or failing to start.
 func isUnreadable(err error) bool {

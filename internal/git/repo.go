@@ -81,8 +81,8 @@ func (r *Repo) Origin(ctx context.Context) string {
 	return strings.TrimSpace(string(out))
 }
 
-// IsPartial reports whether the repository was cloned with a filter.
-func (r *Repo) IsPartial(ctx context.Context) bool {
+// isPartial reports whether the repository was cloned with a filter.
+func (r *Repo) isPartial(ctx context.Context) bool {
 	_, err := r.Run(ctx, "config", "--get-regexp", `^(remote\..*\.promisor|extensions\.partialclone)$`)
 	return err == nil
 }

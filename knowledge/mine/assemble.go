@@ -83,7 +83,7 @@ func (a *assembler) land(n node, u unit) (skipped string) {
 			c.files[i].Role = knowledge.RoleGenerated
 		}
 	}
-	if c.story.byBot {
+	if c.byBot {
 		return skipBot
 	}
 	if reason := c.skipReason(); reason != "" {

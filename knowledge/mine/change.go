@@ -26,6 +26,7 @@ const (
 // A change is what is kept of a diff once its text has been let go.
 type change struct {
 	story     story
+	byBot     bool
 	files     []changedFile
 	renames   []knowledge.Rename
 	generated []string
@@ -138,11 +139,21 @@ var (
 func describedTests(lines []string) []string {
 	var names []string
 	for _, line := range lines {
+		if !strings.HasPrefix(line, "TEST") && !opensTest(line) {
+			continue
+		}
 		if match := describedTest.FindStringSubmatch(line); match != nil {
 			names = append(names, strings.ToValidUTF8(match[1]+match[2], ""))
 		}
 	}
 	return names
+}
+
+// opensTest spares the pattern most lines.
+func opensTest(line string) bool {
+	line = strings.TrimLeft(line, " \t")
+	end := strings.IndexAny(line, " (")
+	return end > 0 && slices.Contains([]string{"it", "test", "specify", "TEST_CASE"}, line[:end])
 }
 
 // changelogEntry returns the lines added to a changelog, unless they are a whole release's.

@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"lingxi/internal/git"
 	"lingxi/knowledge"
 )
@@ -145,34 +147,43 @@ func (m *miner) stillValid(ctx context.Context, line *line, known []knowledge.La
 
 // read stores the commits from an index on, and returns how many of them were unreadable.
 func (m *miner) read(ctx context.Context, line *line, from int, assembler *assembler) (unreadable int, err error) {
-	total := len(line.nodes) - from
-	for start := from; start < len(line.nodes); {
-		m.progress(start-from, total)
-		end := line.mainlineFrom(start + batchSize)
-		units, err := m.plan(ctx, line, start, end)
-		if err != nil {
-			return 0, err
+	m.survey.Read = len(line.nodes) - from
+	m.progress(0, m.survey.Read)
+	group, ctx := errgroup.WithContext(ctx)
+	described := make(chan []unit) // git reads one batch while the last is stored
+	group.Go(func() error {
+		defer close(described)
+		for start := from; start < len(line.nodes); {
+			units, err := m.plan(ctx, line, start, line.mainlineFrom(start+batchSize))
+			if err == nil {
+				err = m.describe(ctx, line, units)
+			}
+			if err != nil {
+				return err
+			}
+			select {
+			case described <- units:
+				start += len(units)
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
-		if err := m.describe(ctx, line, units); err != nil {
-			return 0, err
+		return nil
+	})
+	group.Go(func() error {
+		for units := range described {
+			batch := assembler.assemble(line, units)
+			unreadable += countSkipped(batch.Landings, skipUnreadable)
+			if err := m.ledger.Append(ctx, batch); err != nil {
+				return err
+			}
+			m.progress(units[len(units)-1].index+1-from, m.survey.Read)
 		}
-		batch := assembler.assemble(line, units)
-		missing := countSkipped(batch.Landings, skipUnreadable)
-		if missing > 0 && m.repo.IsPartial(ctx) {
-			return 0, errPartial
-		}
-		if err := m.ledger.Append(ctx, batch); err != nil {
-			return 0, err
-		}
-		unreadable, start = unreadable+missing, end
-	}
-	m.progress(total, total)
-	m.survey.Read = total
-	return unreadable, nil
+		return nil
+	})
+	err = group.Wait()
+	return unreadable, err
 }
-
-var errPartial = knowledge.Errorf(knowledge.ErrInvalid,
-	"this is a partial clone, which lacks the old versions of files; mine its URL, or a clone made without --filter")
 
 func countSkipped(landings []knowledge.Landing, reason string) int {
 	count := 0

@@ -61,8 +61,7 @@ var (
 
 // judge weighs what the messages say. The subject outranks the rest, since a feature's
 // description often lists the fixes made on the way.
-func judge(s story, messages string) verdict {
-	fixesTicket := slices.ContainsFunc(findMentions(stackFrame.ReplaceAllString(messages, "")), func(m mention) bool { return m.verb == verbFixes })
+func judge(s story, messages string, fixesTicket bool) verdict {
 	closesTicket := firstRef(s.links, knowledge.RelationFixes) != ""
 	if s.reverts {
 		if closesTicket {
@@ -85,6 +84,9 @@ func judge(s story, messages string) verdict {
 	v.add(claimsFix(description), 3, "subject says fix")
 	v.add(defectWord.MatchString(description), 3, "subject names a defect")
 	v.add(fixesTicket, 3, "fixes an issue")
+	if v.weight >= fixThreshold {
+		return v // the rest could add nothing, and is slow to look for
+	}
 	v.add(cautionWord.MatchString(description), 2, "subject guards against something")
 	v.add(reportTrailer.MatchString(messages), 2, "answers a report")
 	v.add(fixBranch.MatchString(s.branch), 2, "branch is named as a fix")

@@ -25,7 +25,7 @@ var (
 		`[\s:(\[]*(?:(?:for|the|issues?|bugs?|tickets?|gh|github)[\s:]*)*$`)
 	hedgeBefore = regexp.MustCompile(`(?i)(\bnot|n't|\bnever|\bpartial(ly)?|\bpartly|\bpart of|\btowards?)( \w+){0,2} *$`)
 	listJoint   = regexp.MustCompile(`^(?i)\s*(,|&|and|, and)?\s*$`)
-	stackFrame  = regexp.MustCompile(`(?m)^\s*#\d+\s+(0x[0-9a-f]+|\S+ \(.*\) at |\S+ \S+:\d+).*$`)
+	stackFrame  = regexp.MustCompile(`^\s*#\d+\s+(0x[0-9a-f]+|\S+ \(.*\) at |\S+ \S+:\d+)`)
 
 	mergedPullRequest   = regexp.MustCompile(`^(?:Merge pull request|Merge PR|Merged PR|Auto merge of|Rollup merge of|Merge) #?(\d+)\b`)
 	squashedPullRequest = regexp.MustCompile(`\((?:#|GH-)(\d+)\)\.?$`)
@@ -38,17 +38,13 @@ var (
 		"RSA EC ES IPV JSR JEP CWE ARM MIPS BASE LATIN KOI8 EUC GB NEP SMB HTML JDK")
 )
 
-// parseLinks finds the tickets that a message names, each once, in its strongest relation.
-func parseLinks(message string) []knowledge.Link {
-	if !strings.ContainsAny(message, "123456789") && !strings.Contains(message, "GHSA") {
-		return nil
-	}
+// parseLinks gives each ticket that a message mentions once, in its strongest relation.
+func parseLinks(message string, mentions []mention) []knowledge.Link {
 	var links []knowledge.Link
 	if ref := pullRequestOf(message); ref != "" {
 		links = append(links, knowledge.Link{Ref: ref, Relation: knowledge.RelationPullRequest})
 	}
-	mentions := findMentions(stackFrame.ReplaceAllString(message, ""))
-	fixesOne := slices.ContainsFunc(mentions, func(m mention) bool { return m.verb == verbFixes })
+	fixesOne := fixesAny(mentions)
 	for _, m := range mentions {
 		link := knowledge.Link{Ref: m.ref, Relation: knowledge.RelationMentions}
 		switch {
@@ -80,24 +76,45 @@ type mention struct {
 	leads     bool // a key that opens the subject is the change's own ticket
 }
 
+func fixesAny(mentions []mention) bool {
+	return slices.ContainsFunc(mentions, func(m mention) bool { return m.verb == verbFixes })
+}
+
 func findMentions(message string) []mention {
 	var mentions []mention
+	isSubject := true
+	for line := range strings.Lines(message) {
+		// The pattern is slow, and all but an advisory's id end in a number.
+		end := strings.LastIndexAny(line, "0123456789") + 2
+		if strings.Contains(line, "GHSA-") {
+			end = len(line)
+		}
+		if end > 1 && len(mentions) < 4*maxLinks && !stackFrame.MatchString(line) {
+			mentions = append(mentions, mentionsIn(line[:min(end, len(line))], isSubject)...)
+		}
+		isSubject = false
+	}
+	return mentions
+}
+
+func mentionsIn(line string, isSubject bool) []mention {
+	var mentions []mention
 	previousEnd, previousVerb := 0, verbNone
-	for _, at := range reference.FindAllStringSubmatchIndex(message, 4*maxLinks) {
+	for _, at := range reference.FindAllStringSubmatchIndex(line, maxLinks) {
 		group := func(n int) string {
 			if at[2*n] < 0 {
 				return ""
 			}
-			return message[at[2*n]:at[2*n+1]]
+			return line[at[2*n]:at[2*n+1]]
 		}
-		before := message[previousEnd:at[0]]
+		before := line[previousEnd:at[0]]
 		m := mention{isPullURL: group(2) == "pull" || group(2) == "merge_requests"}
 		switch key := group(7); {
 		case key != "":
 			if prefix, _, _ := strings.Cut(key, "-"); slices.Contains(notKeys, prefix) {
 				continue
 			}
-			m.ref, m.leads = key, at[0] <= 1
+			m.ref, m.leads = key, isSubject && at[0] <= 1
 		case strings.HasSuffix(before, "&"): // an HTML entity
 			continue
 		case group(2) == "merge_requests":
@@ -105,7 +122,7 @@ func findMentions(message string) []mention {
 		default:
 			m.ref = group(1) + group(4) + "#" + group(3) + group(5) + group(6)
 		}
-		if m.verb = verbBefore(before); previousEnd > 0 && listJoint.MatchString(before) && !strings.Contains(before, "\n") {
+		if m.verb = verbBefore(before); previousEnd > 0 && listJoint.MatchString(before) {
 			m.verb = previousVerb
 		}
 		mentions = append(mentions, m)

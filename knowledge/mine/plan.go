@@ -19,8 +19,8 @@ const (
 	maxSourceFiles   = knowledge.FocusedFiles
 )
 
-// maxDiffWorkers bounds memory: each worker is a git process of about 150 MB.
-const maxDiffWorkers = 4
+// maxDiffWorkers bounds memory: each worker is a git process of up to 200 MB.
+const maxDiffWorkers = 3
 
 // A unit is one commit's part in mining: it is skipped, or stands for a change.
 type unit struct {
@@ -103,7 +103,7 @@ func (l *line) isIntegration(index int) bool {
 			return true
 		}
 		if ticket == "" && !isPullRequest {
-			ticket = firstRef(parseLinks(n.Message), knowledge.RelationFixes)
+			ticket = firstRef(parseLinks(n.Message, findMentions(n.Message)), knowledge.RelationFixes)
 		}
 		if first == "" {
 			first = ticket
@@ -126,8 +126,11 @@ func (m *miner) describe(ctx context.Context, line *line, units []unit) error {
 	return m.diff(ctx, line, wanted, git.WithLines, func(index int, files []git.FileDiff, err error) {
 		u := &units[index-units[0].index]
 		if err == nil {
+			commit, brought := line.nodes[index].Commit, line.brought(index)
 			u.change = summarise(files)
-			u.change.story = readStory(line.nodes[index].Commit, line.brought(index))
+			if u.change.byBot = isByBot(commit, brought); !u.change.byBot && u.change.skipReason() == "" {
+				u.change.story = readStory(commit, brought)
+			}
 		} else if u.skipped == "" {
 			u.skipped = skipUnreadable
 		}
@@ -137,10 +140,10 @@ func (m *miner) describe(ctx context.Context, line *line, units []unit) error {
 // diff calls each for the commits at the given indexes, from several goroutines. Each git process
 // gets neighbouring commits, whose objects are deltas of one another.
 func (m *miner) diff(ctx context.Context, line *line, indexes []int, detail git.Detail, each func(int, []git.FileDiff, error)) error {
-	const chunk = 400
+	workers := min(runtime.GOMAXPROCS(0), maxDiffWorkers)
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), maxDiffWorkers))
-	for part := range slices.Chunk(indexes, chunk) {
+	group.SetLimit(workers)
+	for part := range slices.Chunk(indexes, max(len(indexes)/(3*workers)+1, 100)) {
 		// Newest first, the order in which packs store their deltas.
 		part = slices.Clone(part)
 		slices.Reverse(part)

@@ -22,7 +22,6 @@ type story struct {
 	parts  []string // the messages of the commits that a merge brought in
 	branch string
 	links  []knowledge.Link
-	byBot  bool
 	// reverts is set for a revert, and target holds the hash and the quoted subject that it names.
 	reverts                   bool
 	targetHash, targetSubject string
@@ -32,7 +31,7 @@ type story struct {
 var (
 	trailer = regexp.MustCompile(`(?i)^\s*([a-z-]+-(by|on|to):|change-id:|git-svn-id:|cc:|\(cherry picked from|` +
 		`see merge request|-{5,}\s*$|(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?):? *\S*#\d+\.?\s*$)`)
-	botAuthor    = regexp.MustCompile(`(?i)\[bot\]|^(dependabot|renovate|greenkeeper|pre-commit-ci|github-actions|snyk|weblate|transifex)\b|^[^<]*[ _-]bot <`)
+	botAuthor    = regexp.MustCompile(`(?i)^((dependabot|renovate|greenkeeper|pre-commit-ci|github-actions|snyk|weblate|transifex)\b|.*(\[bot\]|[ _-]bot <))`)
 	backportMark = regexp.MustCompile(`(?i)cherry.picked from|\bback-?port`)
 	revertTitle  = regexp.MustCompile(`(?i)^(?:\S+: )?(?:revert(?:ed|s|ing)?|reapply|reland)\b:? *(?:"(.*)")?`)
 	revertedHash = regexp.MustCompile(`(?i)\breverts?(?:ed)? (?:commit )?([0-9a-f]{7,64})\b`)
@@ -40,11 +39,10 @@ var (
 
 // readStory reads a commit's message, and for a merge those of the commits it brought in.
 func readStory(commit *git.Commit, brought []*git.Commit) story {
-	s := story{branch: branchOf(commit.Message), byBot: isBot(commit)}
+	s := story{branch: branchOf(commit.Message)}
 	s.title, s.body = splitMessage(commit.Message)
 	messages := []string{commit.Message}
 	if len(brought) > 0 {
-		s.byBot = !slices.ContainsFunc(brought, func(c *git.Commit) bool { return !isBot(c) }) && !backportMark.MatchString(commit.Message)
 		for _, part := range brought {
 			title, body := splitMessage(part.Message)
 			s.parts = append(s.parts, strings.TrimSpace(title+"\n"+body))
@@ -60,13 +58,15 @@ func readStory(commit *git.Commit, brought []*git.Commit) story {
 			s.targetHash = hash[1]
 		}
 	}
-	for i, message := range messages {
+	fixesTicket := false
+	for _, message := range messages {
 		if s.targetSubject != "" { // what a revert quotes, it does not claim
-			messages[i] = strings.ReplaceAll(message, s.targetSubject, "")
+			message = strings.ReplaceAll(message, s.targetSubject, "")
 		}
-		s.links = addLinks(s.links, parseLinks(messages[i])...)
+		mentions := findMentions(message)
+		s.links, fixesTicket = addLinks(s.links, parseLinks(message, mentions)...), fixesTicket || fixesAny(mentions)
 	}
-	s.verdict = judge(s, strings.Join(messages, "\n"))
+	s.verdict = judge(s, strings.Join(messages, "\n"), fixesTicket)
 	return s
 }
 
@@ -85,7 +85,7 @@ func splitMessage(message string) (title, body string) {
 	title, rest, _ := strings.Cut(text.Clip(message, maxProblemText), "\n")
 	var kept []string
 	for line := range strings.SplitSeq(rest, "\n") {
-		if !trailer.MatchString(line) {
+		if !strings.ContainsAny(line, ":#!(-") || !trailer.MatchString(line) {
 			kept = append(kept, line)
 		}
 	}
@@ -95,9 +95,16 @@ func splitMessage(message string) (title, body string) {
 	return text.Clip(strings.TrimSpace(title), maxTitle), strings.TrimSpace(strings.Join(kept, "\n"))
 }
 
-// isBot lets a bot's backport through: it is a person's change, and a duplicate if already known.
-func isBot(commit *git.Commit) bool {
-	return botAuthor.MatchString(commit.Author) && !backportMark.MatchString(commit.Message)
+// isByBot judges a merge by what it brought in, since bots also merge people's work. A bot's
+// backport is a person's change too, and a duplicate if it is already known.
+func isByBot(commit *git.Commit, brought []*git.Commit) bool {
+	if len(brought) == 0 {
+		brought = []*git.Commit{commit}
+	}
+	return !slices.ContainsFunc(brought, func(c *git.Commit) bool {
+		return !botAuthor.MatchString(c.Author) || backportMark.MatchString(c.Message)
+	}) &&
+		!backportMark.MatchString(commit.Message)
 }
 
 // problem picks the best account of what was wrong, and returns the rest of the messages beside it.
