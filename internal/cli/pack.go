@@ -1,5 +1,212 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func (a *app) packCommands() []*cobra.Command { return nil }
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/git"
+	"lingxi/internal/pack"
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/internal/text"
+)
+
+func (a *app) packCommands() []*cobra.Command {
+	return []*cobra.Command{a.exportCommand(), a.importCommand(), a.pushCommand()}
+}
+
+// exportResult is the JSON output of export.
+type exportResult struct {
+	Repo       string `json:"repo"`
+	Output     string `json:"output"`
+	Precedents int    `json:"precedents"`
+	Distilled  int    `json:"distilled"`
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Write a repository's knowledge to a pack, or to Markdown",
+		Long: `Write a repository's precedents, with their issue text and knowledge, as a pack that "lingxi import"
+reads in any other clone. Markdown is for reading, and holds the distilled precedents only.`,
+		Example: `  lingxi export --output knowledge.jsonl
+  lingxi export --distilled | gzip > small.jsonl.gz
+  lingxi export --output LESSONS.md`,
+		Args: cobra.NoArgs,
+	}
+	ref := repoFlag(cmd)
+	output := cmd.Flags().StringP("output", "o", "", "`path` to write (default: standard output)")
+	format := cmd.Flags().String("format", "", "jsonl or markdown (default: markdown if the output ends in .md)")
+	distilled := cmd.Flags().Bool("distilled", false, "leave out the precedents that have no knowledge")
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, _ []string) error {
+		markdown, err := wantsMarkdown(*format, *output)
+		if err != nil {
+			return err
+		}
+		result := exportResult{Output: cmp.Or(*output, "-")}
+		if a.json && result.Output == "-" {
+			return misusef("--json prints a summary, so name a file for the pack with --output")
+		}
+		repo, err := svc.Locate(ctx, *ref)
+		if err != nil {
+			return err
+		}
+		packed, err := svc.Export(ctx, repo, *distilled || markdown)
+		if err != nil {
+			return err
+		}
+		return a.writePack(packed, markdown, result)
+	})
+	return cmd
+}
+
+func wantsMarkdown(format, output string) (bool, error) {
+	names := []string{"markdown", "md"}
+	switch format = strings.ToLower(format); {
+	case format == "":
+		return slices.Contains(names, strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))), nil
+	case format == "jsonl" || slices.Contains(names, format):
+		return format != "jsonl", nil
+	}
+	return false, misusef("--format is jsonl or markdown, not %q", format)
+}
+
+func (a *app) writePack(packed pack.Pack, markdown bool, result exportResult) error {
+	write := packed.Write
+	if markdown {
+		write = packed.WriteMarkdown
+	}
+	if err := writeWhole(result.Output, write); err != nil {
+		return err
+	}
+	result.Repo, result.Precedents = packed.Repository, len(packed.Items)
+	for _, item := range packed.Items {
+		if item.Record != nil {
+			result.Distilled++
+		}
+	}
+	if result.Distilled == 0 {
+		a.log.Warn(result.Repo + " has no knowledge yet; `lingxi mine --model NAME` distils some")
+	}
+	if result.Output == "-" {
+		return nil
+	}
+	return show(a, result, func(r exportResult) {
+		a.out.Line(term.Good("Wrote "), term.Accent(r.Output),
+			term.Plain(fmt.Sprintf(": %s, %d with knowledge.", text.Count(r.Precedents, "precedent", "precedents"), r.Distilled)))
+	})
+}
+
+// writeWhole writes to standard output for "-", and otherwise replaces a file once all is written.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if path == "-" {
+		return write(os.Stdout)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return misusef("%s is not a file; leave out --output to write to a pipe", path)
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	defer file.Cleanup() //nolint:errcheck // it does nothing once the file is in place
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+func (a *app) importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import PATH",
+		Short: "Merge a pack into a repository's knowledge",
+		Long: `Check a pack from "lingxi export" and merge it into this clone's knowledge. The clone's history is
+indexed first if need be, and no chat model is used. PATH may be - for standard input.`,
+		Example: `  lingxi import knowledge.jsonl
+  gunzip < small.jsonl.gz | lingxi import - --repo ~/src/shop --replace`,
+		Args: cobra.ExactArgs(1),
+	}
+	ref := cmd.Flags().String("repo", "", "path, git URL or name of the repository (default: the one here, or the only one mined)")
+	replace := cmd.Flags().Bool("replace", false, "where the pack and this home differ, take the pack's record and issue text")
+	a.offer(cmd, "embedder")
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) error {
+		packed, err := readPack(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		stages := stageProgress{log: a.log}
+		report, err := svc.Import(ctx, service.ImportRequest{
+			Pack: packed, Repo: cmp.Or(*ref, repoAtHand(ctx, svc)), Replace: *replace, Progress: stages.update,
+		})
+		if stages.close(); err != nil {
+			return err
+		}
+		return show(a, report, a.printMerged)
+	})
+	return cmd
+}
+
+// repoAtHand is the repository around the working folder, mined or not, or else the only one mined.
+func repoAtHand(ctx context.Context, svc *service.Service) string {
+	if _, err := git.Open(ctx, "."); err != nil {
+		if only, err := svc.Repository(ctx, ""); err == nil {
+			return only.Name
+		}
+	}
+	return "."
+}
+
+func readPack(ctx context.Context, path string) (pack.Pack, error) {
+	content, err := readText(ctx, path, pack.MaxSize)
+	if err != nil {
+		return pack.Pack{}, err
+	}
+	packed, err := pack.Read(content)
+	if err != nil {
+		return pack.Pack{}, fmt.Errorf("%s: %w; nothing was imported", path, err)
+	}
+	return packed, nil
+}
+
+func (a *app) printMerged(r service.MergeReport) {
+	news := counted(
+		counts{r.Added, "new record", "new records"}, counts{r.Replaced, "record replaced", "records replaced"},
+		counts{r.Drafts, "draft", "drafts"}, counts{r.Issues, "issue text", "issue texts"},
+	)
+	a.out.Line(term.Good("Imported into "), term.Bold(r.Repo), term.Plain(": "+cmp.Or(news, "nothing new")+"."))
+	for _, line := range []counts{
+		{r.Unchanged, "record was here already.", "records were here already."},
+		{r.Kept, "record differs, and yours was kept; --replace takes the pack's.", "records differ, and yours were kept; --replace takes the pack's."},
+		{r.Waiting, "record waits for a change that this clone lacks.", "records wait for changes that this clone lacks."},
+	} {
+		if line.n > 0 {
+			a.out.Linef("  %s", counted(line))
+		}
+	}
+}
+
+type counts struct {
+	n                int
+	singular, plural string
+}
+
+// counted lists the counts that are not 0.
+func counted(all ...counts) string {
+	var parts []string
+	for _, c := range all {
+		if c.n > 0 {
+			parts = append(parts, text.Count(c.n, c.singular, c.plural))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,8 +1,6 @@
 package index
 
 import (
-	"cmp"
-	"slices"
 	"sort"
 
 	"lingxi/knowledge"
@@ -19,10 +17,8 @@ type Neighbour struct {
 
 // Match answers a probe, given the similarities of whichever precedents have vectors.
 func (h *History) Match(probe knowledge.Probe, neighbours []Neighbour) knowledge.Matches {
-	h.once.Do(h.derive)
 	v := h.viewAt(probe.Cutoff)
-	matches := knowledge.Matches{Size: v.size(), Frequency: make([]int, len(probe.Terms)), Activity: map[string]knowledge.Activity{}}
-
+	frequency := make([]int, len(probe.Terms))
 	scores := make([]float32, len(h.Precedents))
 	for i, term := range probe.Terms {
 		list, beyond := h.Postings.List(KeyOf(term.Text)).Cut(v.prefix)
@@ -30,38 +26,13 @@ func (h *History) Match(probe knowledge.Probe, neighbours []Neighbour) knowledge
 			beyond = nil
 		}
 		beyond = beyond.Filter(v.isAlso)
-		matches.Frequency[i] = list.Len() + beyond.Len()
-		factor := term.Weight * IDF(matches.Frequency[i], matches.Size)
+		frequency[i] = list.Len() + beyond.Len()
+		factor := term.Weight * IDF(frequency[i], v.size())
 		list.AddTo(scores, factor)
 		beyond.AddTo(scores, factor)
 	}
-	similarities := v.similarities(neighbours)
-	for i := range h.Precedents {
-		if at := h.Precedents[i].SupersededAt; at != 0 && probe.Cutoff.Admits(at) {
-			scores[i], similarities[i] = 0, 0
-		}
-	}
-
-	nearest := Top(similarities, probe.Limit)
-	chosen := slices.Concat(Top(scores, probe.Limit), nearest)
-	for _, path := range probe.Paths {
-		chosen = append(chosen, v.bestChanging(path, scores)...)
-		matches.Activity[path] = v.activity(path)
-	}
-	slices.SortFunc(chosen, func(x, y int) int { return cmp.Or(cmp.Compare(scores[y], scores[x]), y-x) })
-	for _, i := range slices.Compact(chosen) {
-		candidate := v.candidate(i)
-		candidate.Score = float64(scores[i])
-		if slices.Contains(nearest, i) {
-			candidate.Similarity = float64(similarities[i])
-		}
-		for _, path := range candidate.Paths {
-			if _, known := matches.Activity[path]; !known {
-				matches.Activity[path] = v.activity(path)
-			}
-		}
-		matches.Candidates = append(matches.Candidates, candidate)
-	}
+	matches := h.Choose(probe, scores, neighbours)
+	matches.Frequency = frequency
 	return matches
 }
 

@@ -3,13 +3,12 @@ package pack
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
-	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
 
@@ -18,8 +17,8 @@ const (
 	// version changes only if an older reader would misread. Added fields are ignored by it.
 	version = 1
 
-	maxLine = 64 << 20
-	maxPack = 2 << 30
+	// MaxSize is the most bytes of a pack that are read.
+	MaxSize = 1 << 30
 )
 
 // A Pack is what one store knows of a repository.
@@ -34,15 +33,9 @@ type Item struct {
 	knowledge.Entry
 	// Draft is a first step of distilling that still awaits its second.
 	Draft *knowledge.Draft `json:"draft,omitempty"`
-	// Words are the searched words of a learned precedent, which no history can give back.
-	Words *Words `json:"words,omitempty"`
-}
-
-// Words is the part of a knowledge.Document that is not its precedent.
-type Words struct {
-	Message string `json:"message"`
-	Source  string `json:"source"`
-	Tests   string `json:"tests"`
+	// The searched words of a learned precedent's patch, which no history can give back.
+	SourceWords string `json:"source_words,omitempty"`
+	TestWords   string `json:"test_words,omitempty"`
 }
 
 type header struct {
@@ -71,24 +64,17 @@ func (p Pack) Write(w io.Writer) error {
 }
 
 // Read reads and checks a whole pack. Anything amiss is knowledge.ErrInvalid, and names its line.
-func Read(r io.Reader) (Pack, error) {
-	limited := &io.LimitedReader{R: text.Decode(r), N: maxPack}
-	lines := bufio.NewScanner(limited)
-	lines.Buffer(nil, maxLine)
+func Read(content string) (Pack, error) {
 	reader := reader{lineOf: map[string]int{}}
-	for lines.Scan() && limited.N > 0 {
-		if reader.line++; len(bytes.TrimSpace(lines.Bytes())) == 0 {
+	for line := range strings.Lines(content) {
+		if reader.line++; strings.TrimSpace(line) == "" {
 			continue
 		}
-		if err := reader.take(lines.Bytes()); err != nil {
+		if err := reader.take([]byte(line)); err != nil {
 			return Pack{}, knowledge.Errorf(knowledge.ErrInvalid, "line %d: %w", reader.line, err)
 		}
 	}
-	switch err := lines.Err(); {
-	case limited.N == 0 || errors.Is(err, bufio.ErrTooLong):
-		return Pack{}, knowledge.Errorf(knowledge.ErrTooLarge, "a pack may hold 2 GiB, and 64 MiB in one line")
-	case err != nil:
-		return Pack{}, err
+	switch {
 	case reader.header.Format == "":
 		return Pack{}, knowledge.Errorf(knowledge.ErrInvalid, "the file is empty")
 	case len(reader.items) < reader.header.Precedents:

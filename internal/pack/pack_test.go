@@ -40,12 +40,12 @@ func TestAPackIsReadAsWrittenHoweverItWasSaved(t *testing.T) {
 	clean := written(t, shopPack())
 	for name, content := range map[string]string{
 		"clean":            clean,
-		"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
 		"blank lines":      "\n" + strings.ReplaceAll(clean, "}\n", "}\n \n"),
 		"no last newline":  strings.TrimSpace(clean),
 		"fields yet to be": strings.ReplaceAll(clean, "}\n", `,"novelty":[1]}`+"\n"),
 	} {
-		got, err := Read(strings.NewReader(content))
+		got, err := Read(content)
 		if diff := cmp.Diff(shopPack(), got); diff != "" || err != nil {
 			t.Errorf("%s: error %v (-want +got):\n%s", name, err, diff)
 		}
@@ -57,7 +57,7 @@ func TestAnyTextSurvives(t *testing.T) {
 		p := shopPack()
 		p.Items[0].Precedent.Problem.Text = rapid.String().Draw(t, "problem")
 		p.Items[0].Record.Patch = rapid.String().Draw(t, "patch")
-		got, err := Read(strings.NewReader(written(t, p)))
+		got, err := Read(written(t, p))
 		if diff := cmp.Diff(p, got); diff != "" || err != nil {
 			t.Fatalf("error %v (-want +got):\n%s", err, diff)
 		}
@@ -85,7 +85,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"the record does not name its model":       strings.ReplaceAll(clean, "test/model", ""),
 		"line 2: record.patch cannot be a JSON nu": edit(`"patch":"-old\n+new\n"`, `"patch":7`),
 	} {
-		if _, err := Read(strings.NewReader(content)); !errors.Is(err, knowledge.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		if _, err := Read(content); !errors.Is(err, knowledge.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -94,8 +94,8 @@ func TestFaultsAreNamed(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(written(f, shopPack()))
 	f.Fuzz(func(t *testing.T, content string) {
-		if p, err := Read(strings.NewReader(content)); err == nil {
-			if _, err := Read(strings.NewReader(written(t, p))); err != nil {
+		if p, err := Read(content); err == nil {
+			if _, err := Read(written(t, p)); err != nil {
 				t.Errorf("what was read cannot be read back: %v", err)
 			}
 		}

@@ -17,6 +17,9 @@ func (s *Service) vantageAt(ctx context.Context, repo knowledge.Repository, revi
 	if revision == "" {
 		return vantage{knowledge.Everything(), repo.Head}, nil
 	}
+	if s.readsShared() {
+		return s.sharedVantageAt(ctx, repo, revision)
+	}
 	ledger := s.store.Ledger(repo.Name)
 	// A full hash on the first-parent line needs no clone.
 	if landing, err := ledger.Landing(ctx, revision); err == nil && landing.Mainline {

@@ -117,7 +117,7 @@ func (s *Service) Read(ctx context.Context, repoName, prefix string, withPatch b
 	if err != nil {
 		return Reading{}, err
 	}
-	renames, err := s.store.Ledger(repo.Name).Renames(ctx)
+	renames, err := s.renames(ctx, repo.Name)
 	if err != nil {
 		return Reading{}, err
 	}

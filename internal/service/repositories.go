@@ -38,6 +38,8 @@ func (s *Service) Repository(ctx context.Context, name string) (knowledge.Reposi
 		names[i] = repo.Name
 	}
 	switch {
+	case len(all) == 0 && s.readsShared():
+		return knowledge.Repository{}, knowledge.Errorf(knowledge.ErrNotFound, "nothing has been published to Qdrant at %s yet; run `lingxi push` where it was mined", s.shared.Address())
 	case len(all) == 0:
 		return knowledge.Repository{}, knowledge.Errorf(knowledge.ErrNotFound, "nothing has been mined yet; run `lingxi mine` in a repository")
 	case name == "":
@@ -64,6 +66,15 @@ func (s *Service) Locate(ctx context.Context, ref string) (knowledge.Repository,
 	}
 	if i := slices.IndexFunc(all, func(r knowledge.Repository) bool { return r.GitDir == gitDir }); i >= 0 {
 		ref = all[i].Name
+	} else if gitDir != "" && s.readsShared() {
+		// A clone that was not mined here goes by the name that mining would give it.
+		name := nameOf(gitDir)
+		if git.IsURL(ref) {
+			name = nameOf(ref)
+		}
+		if repo, err := s.Repository(ctx, name); !errors.Is(err, knowledge.ErrNotFound) {
+			return repo, err
+		}
 	}
 	return s.Repository(ctx, ref)
 }

@@ -3,10 +3,12 @@ package service
 
 import (
 	"context"
+	"errors"
 	"runtime/debug"
 
 	"lingxi/config"
 	"lingxi/knowledge"
+	"lingxi/store/qdrant"
 	"lingxi/store/sqlite"
 )
 
@@ -17,6 +19,7 @@ type Service struct {
 	// store is this machine's ledger. Searches and reads go through catalog, which may be shared.
 	store       *sqlite.Store
 	catalog     knowledge.Catalog
+	shared      *qdrant.Store // nil unless the settings name one
 	snapshots   snapshotCache
 	assignments assignmentBook
 }
@@ -27,11 +30,23 @@ func Open(ctx context.Context, settings config.Settings) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{settings: settings, store: store, catalog: store, snapshots: newSnapshotCache()}, nil
+	s := &Service{settings: settings, store: store, catalog: store, snapshots: newSnapshotCache()}
+	if s.shared, err = openShared(settings.Sharing); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	if s.readsShared() {
+		s.catalog = sharedCatalog{s.shared, store}
+	}
+	return s, nil
 }
 
 // Close releases the stores.
-func (s *Service) Close() error { return s.store.Close() }
+func (s *Service) Close() error {
+	if s.shared != nil {
+		return errors.Join(s.shared.Close(), s.store.Close())
+	}
+	return s.store.Close()
+}
 
 // Version is the version of this build.
 func Version() string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"lingxi/internal/redact"
 	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
@@ -43,12 +44,17 @@ var (
 	lineEnds        = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "")
 )
 
-// issue completes a ticket with its words, less the hints that an issue template left in them.
+// issue completes a ticket with its words, less secrets and the hints of an issue template.
 func (t Ticket) issue(title, body string) Ticket {
 	body = templateComment.ReplaceAllString(lineEnds.Replace(body), "")
-	t.Title = text.Clip(strings.Join(strings.Fields(title), " "), maxText)
-	t.Body = text.Clip(strings.TrimSpace(blankLines.ReplaceAllString(body, "\n\n")), maxText)
+	t.Title = safe(strings.Join(strings.Fields(title), " "))
+	t.Body = safe(strings.TrimSpace(blankLines.ReplaceAllString(body, "\n\n")))
 	return t
+}
+
+// safe redacts before the final cut, which could leave half a secret that no rule knows.
+func safe(words string) string {
+	return text.Clip(redact.Secrets(text.Clip(words, 2*maxText)), maxText)
 }
 
 var (

@@ -9,11 +9,17 @@ import (
 	"lingxi/knowledge"
 )
 
-// CutoffAt admits a published commit, given by the start of its hash, and its ancestors.
-func (s *Store) CutoffAt(ctx context.Context, repo, commit string) (knowledge.Cutoff, error) {
+// A Vantage is a commit, and the cut-off that admits it and its ancestors.
+type Vantage struct {
+	Commit string
+	Cutoff knowledge.Cutoff
+}
+
+// VantageAt finds a published commit by the start of its hash.
+func (s *Store) VantageAt(ctx context.Context, repo, commit string) (Vantage, error) {
 	line, err := s.line(ctx, repo)
 	if err != nil {
-		return knowledge.Cutoff{}, err
+		return Vantage{}, err
 	}
 	prefix := strings.ToLower(commit)
 	var found []int
@@ -24,23 +30,24 @@ func (s *Store) CutoffAt(ctx context.Context, repo, commit string) (knowledge.Cu
 	}
 	switch {
 	case len(found) == 0:
-		return knowledge.Cutoff{}, knowledge.Errorf(knowledge.ErrNotFound,
+		return Vantage{}, knowledge.Errorf(knowledge.ErrNotFound,
 			"%q is no mined commit of %s; without a clone, a cut-off is a mined commit's hash or a date such as 2024-01-31", commit, repo)
 	case len(found) > 1:
-		return knowledge.Cutoff{}, knowledge.Errorf(knowledge.ErrInvalid, "%q starts more than one commit: give more of it", commit)
+		return Vantage{}, knowledge.Errorf(knowledge.ErrInvalid, "%q starts more than one commit: give more of it", commit)
 	}
-	return line.ancestry(found[0]), nil
+	return Vantage{line.at(found[0]).Hash, line.ancestry(found[0])}, nil
 }
 
-// CutoffOn admits what had landed by an instant: the last commit of the first-parent line that is
-// not later, and its ancestors.
-func (s *Store) CutoffOn(ctx context.Context, repo string, instant time.Time) (knowledge.Cutoff, error) {
+// VantageOn finds the last commit of the first-parent line that is not later than an instant.
+// Before the first, it is the zero Vantage, which admits nothing.
+func (s *Store) VantageOn(ctx context.Context, repo string, instant time.Time) (Vantage, error) {
 	line, err := s.line(ctx, repo)
-	position := line.length()
-	for position > 0 && (!line.at(position).Mainline || line.at(position).Date.After(instant)) {
-		position--
+	for position := line.length(); position > 0; position-- {
+		if commit := line.at(position); commit.Mainline && !commit.Date.After(instant) {
+			return Vantage{commit.Hash, knowledge.Cutoff{Through: position}}, nil
+		}
 	}
-	return knowledge.Cutoff{Through: position}, err
+	return Vantage{}, err
 }
 
 // A line is a repository's commits, in sections.

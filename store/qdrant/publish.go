@@ -168,35 +168,3 @@ func (s *Store) whole(ctx context.Context, alias string) bool {
 	}
 	return !errors.Is(err, errMissing)
 }
-
-// Unseen returns the published entries that add to a snapshot: those with a record that it lacks
-// or has an older one for, and those with a tracker's text where it has none. A namesake's
-// entries add nothing.
-func (s *Store) Unseen(ctx context.Context, snapshot Snapshot) ([]knowledge.Entry, error) {
-	alias, filter := s.alias(snapshot.Repository.Name), ofRepo(snapshot.Repository.Name)
-	filter.Must = append(filter.Must, api.NewMatchInts(fieldBeyondGit, 1))
-	m, err := s.readManifest(ctx, alias)
-	switch {
-	case errors.Is(err, knowledge.ErrNotFound) || err == nil && m.isUnrelated(snapshot):
-		return nil, nil
-	case err != nil && !errors.Is(err, errMissing):
-		return nil, err
-	}
-	held, err := s.survey(ctx, alias, filter, fieldID, fieldDistilledAt, fieldTracked)
-	if err != nil {
-		return nil, plain(err)
-	}
-	untracked := map[string]bool{}
-	for _, d := range snapshot.Documents {
-		untracked[d.ID] = d.Problem.Source != knowledge.SourceTracker
-	}
-	var ids []string
-	for _, fields := range held {
-		id := fields[fieldID].GetStringValue()
-		if fields[fieldDistilledAt].GetIntegerValue() > distilledAt(snapshot.Records[id]) || fields[fieldTracked].GetBoolValue() && untracked[id] {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return s.fetchEntries(ctx, alias, ids)
-}

@@ -25,7 +25,7 @@ func (s *Store) Entry(ctx context.Context, repo, prefix string) (knowledge.Entry
 		case len(ids) > 1:
 			return knowledge.Entry{}, knowledge.Errorf(knowledge.ErrInvalid, "%q could be %s or %s: give more of it", prefix, ids[0], ids[1])
 		}
-		entries, err := s.fetchEntries(ctx, o.alias, ids)
+		entries, err := fetchEntries[knowledge.Entry](ctx, s, o.alias, ids)
 		if err != nil {
 			return knowledge.Entry{}, err
 		}
@@ -55,16 +55,29 @@ func (s *Store) Entries(ctx context.Context, repo string, filter knowledge.Filte
 				ids = append(ids, p.ID)
 			}
 		}
-		return s.fetchEntries(ctx, o.alias, ids)
+		return fetchEntries[knowledge.Entry](ctx, s, o.alias, ids)
 	})
 }
 
-func (s *Store) fetchEntries(ctx context.Context, alias string, ids []string) ([]knowledge.Entry, error) {
+// Renames lists the renames of a repository's source files, by position.
+func (s *Store) Renames(ctx context.Context, repo string) ([]knowledge.Rename, error) {
+	return reading(ctx, s, repo, func(o *outline) (renames []knowledge.Rename, _ error) {
+		for _, lineage := range o.history.Lineages {
+			for i, naming := range lineage[1:] {
+				renames = append(renames, knowledge.Rename{Position: naming.Position, From: lineage[i].Path, To: naming.Path})
+			}
+		}
+		slices.SortStableFunc(renames, func(a, b knowledge.Rename) int { return a.Position - b.Position })
+		return renames, nil
+	})
+}
+
+func fetchEntries[T knowledge.Entry | Contribution](ctx context.Context, s *Store, alias string, ids []string) ([]T, error) {
 	stored, err := s.fetch(ctx, alias, fieldEntry, ids)
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]knowledge.Entry, len(stored))
+	entries := make([]T, len(stored))
 	for i, encoded := range stored {
 		if err := json.Unmarshal([]byte(encoded), &entries[i]); err != nil {
 			return nil, knowledge.Errorf(knowledge.ErrUnavailable, "precedent %s in Qdrant is damaged: %w", ids[i], err)

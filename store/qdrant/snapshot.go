@@ -124,7 +124,10 @@ func (p *plan) termsOf(d knowledge.Document) sparse {
 }
 
 func (p *plan) addPrecedent(d knowledge.Document, orphaned bool) (sum string, err error) {
-	entry := knowledge.Entry{Precedent: d.Precedent, Record: p.Records[d.ID], Orphaned: orphaned}
+	entry := Contribution{Entry: knowledge.Entry{Precedent: d.Precedent, Record: p.Records[d.ID], Orphaned: orphaned}}
+	if d.Learned {
+		entry.SourceWords, entry.TestWords = d.SourceWords, d.TestWords
+	}
 	encoded, err := json.Marshal(entry)
 	if err != nil {
 		return "", err
@@ -132,7 +135,7 @@ func (p *plan) addPrecedent(d knowledge.Document, orphaned bool) (sum string, er
 	sum = digest(encoded, fmt.Appendf(nil, "%d\n%s\n%s\n%s", index.Version, d.Message, d.SourceWords, d.TestWords))
 	p.items = append(p.items, item{key: d.ID, digest: sum, precedent: true, build: func() (*api.PointStruct, error) {
 		point := p.point(d.ID, sum, fieldEntry, string(encoded))
-		describe(point.Payload, entry)
+		describe(point.Payload, entry.Entry)
 		vectors := point.Vectors.GetVectors().Vectors
 		if terms := p.termsOf(d); !orphaned && len(terms.terms) > 0 {
 			vectors[termsVector] = api.NewVectorSparse(terms.terms, terms.weights)

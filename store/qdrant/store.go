@@ -82,7 +82,7 @@ const (
 	fieldPosition     = "position" // absent from an orphan, so that no search finds it
 	fieldSupersededAt = "superseded_at"
 	fieldBeyondGit    = "beyond_git" // 1 if the entry holds what history cannot give back
-	fieldEntry        = "entry"      // a knowledge.Entry as JSON
+	fieldEntry        = "entry"      // a Contribution as JSON
 	fieldDigest       = "digest"
 	fieldEmbedded     = "embedded"
 	fieldDistilledAt  = "distilled_at"

@@ -91,17 +91,17 @@ func TestCutoffsNeedNoClone(t *testing.T) {
 		t.Fatal(err)
 	}
 	for commit, want := range map[string]knowledge.Cutoff{"AAAA2": {Through: 2}, "cccc": {Through: 1, Also: []int{3, 4}}, "dddd55": {Through: 5}} {
-		if got, err := reader.CutoffAt(t.Context(), "shop", commit); !cmp.Equal(got, want) || err != nil {
+		if got, err := reader.VantageAt(t.Context(), "shop", commit); !cmp.Equal(got.Cutoff, want) || err != nil {
 			t.Errorf("%s gave %v and error %v, want %v", commit, got, err, want)
 		}
 	}
 	for commit, want := range map[string]error{"aaaa": knowledge.ErrInvalid, "main": knowledge.ErrNotFound, "d": knowledge.ErrNotFound} {
-		if _, err := reader.CutoffAt(t.Context(), "shop", commit); !errors.Is(err, want) {
+		if _, err := reader.VantageAt(t.Context(), "shop", commit); !errors.Is(err, want) {
 			t.Errorf("%s gave %v, want %v", commit, err, want)
 		}
 	}
 	for date, want := range map[int]int{1: 0, 4: 1, 8: 2, 9: 5} {
-		if got, err := reader.CutoffOn(t.Context(), "shop", day(date)); got.Through != want || err != nil {
+		if got, err := reader.VantageOn(t.Context(), "shop", day(date)); got.Cutoff.Through != want || err != nil {
 			t.Errorf("May %d gave %v and error %v, want %d", date, got, err, want)
 		}
 	}

@@ -1,0 +1,204 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"lingxi/internal/git"
+	"lingxi/internal/pack"
+	"lingxi/knowledge"
+	"lingxi/store/qdrant"
+)
+
+// A PushRequest asks for a repository of this home to be published to Qdrant.
+type PushRequest struct {
+	Repo string
+	// Force replaces a published history that is longer, or unrelated.
+	Force bool
+	// Progress is as in a MineRequest.
+	Progress func(stage string, done, total int)
+}
+
+// A PushReport says what Qdrant was sent, and what it had that this home lacked.
+type PushReport struct {
+	Repo       string `json:"repo"`
+	Qdrant     string `json:"qdrant"`
+	Collection string `json:"collection"`
+	Sent       int    `json:"sent"`
+	Unchanged  int    `json:"unchanged"`
+	// Received counts records.
+	Received int      `json:"received"`
+	Notes    []string `json:"notes"`
+}
+
+// Push makes Qdrant hold what this home holds, after taking in the records that only Qdrant has,
+// so that none is lost. It sends only the difference, and uses no chat model.
+func (s *Service) Push(ctx context.Context, request PushRequest) (PushReport, error) {
+	if s.shared == nil {
+		return PushReport{}, knowledge.Errorf(knowledge.ErrInvalid, "name the server with --qdrant URL or LINGXI_QDRANT")
+	}
+	if request.Progress == nil {
+		request.Progress = func(string, int, int) {}
+	}
+	report := PushReport{Repo: request.Repo, Qdrant: s.shared.Address(), Notes: []string{}}
+	unlock, err := s.store.Ledger(request.Repo).Lock(ctx)
+	if err != nil {
+		return report, err
+	}
+	defer unlock()
+	if report.Received, err = s.Pull(ctx, request.Repo); err != nil {
+		return report, err
+	}
+	snapshot, err := s.snapshotToPublish(ctx, request)
+	if err != nil {
+		return report, err
+	}
+	published, err := s.shared.Publish(ctx, snapshot, qdrant.PublishOptions{
+		Force: request.Force, Progress: func(sent, missing int) { request.Progress("Publishing", sent, missing) },
+	})
+	report.Collection, report.Sent, report.Unchanged = published.Collection, published.Sent, published.Unchanged
+	if published.Unembedded > 0 {
+		report.Notes = append(report.Notes, fmt.Sprintf("%d of these can be found by their words only, until someone pushes with --embedder %s",
+			published.Unembedded, published.Embedder))
+	}
+	return report, err
+}
+
+// Pull takes the records and issue text that others have published, so that nobody pays twice, and
+// returns how many records. Of two for one precedent the newer stays. Call it as the repository's
+// only miner. Without a Qdrant it does nothing.
+func (s *Service) Pull(ctx context.Context, repo string) (int, error) {
+	if s.shared == nil {
+		return 0, nil
+	}
+	ours, err := s.storedSnapshot(ctx, repo)
+	if err != nil {
+		return 0, err
+	}
+	unseen, err := s.shared.Unseen(ctx, ours)
+	if len(unseen) == 0 {
+		return 0, err
+	}
+	items := make([]pack.Item, len(unseen))
+	for i, theirs := range unseen {
+		items[i] = pack.Item{Entry: theirs.Entry, SourceWords: theirs.SourceWords, TestWords: theirs.TestWords}
+		if err := items[i].Check(); err != nil {
+			return 0, fmt.Errorf("an entry in Qdrant is not valid: %w", err)
+		}
+	}
+	published, err := s.shared.Repositories(ctx)
+	if err != nil {
+		return 0, err
+	}
+	m, err := s.newMerge(ctx, repo, named(published, repo).Head)
+	if err != nil {
+		return 0, err
+	}
+	m.prefers = func(theirs, ours *knowledge.Record) bool { return theirs.Abstracted.At.After(ours.Abstracted.At) }
+	merged, err := m.apply(ctx, items)
+	return merged.Added + merged.Replaced, err
+}
+
+func named(repositories []knowledge.Repository, name string) knowledge.Repository {
+	if i := slices.IndexFunc(repositories, func(r knowledge.Repository) bool { return r.Name == name }); i >= 0 {
+		return repositories[i]
+	}
+	return knowledge.Repository{Name: name}
+}
+
+// storedSnapshot is the part of a snapshot that needs neither the clone nor an embedder.
+func (s *Service) storedSnapshot(ctx context.Context, repo string) (qdrant.Snapshot, error) {
+	repositories, err := s.store.Repositories(ctx)
+	if err != nil {
+		return qdrant.Snapshot{}, err
+	}
+	snapshot, ledger := qdrant.Snapshot{Repository: named(repositories, repo), Records: map[string]*knowledge.Record{}}, s.store.Ledger(repo)
+	all, err := ledger.All(ctx)
+	if err != nil {
+		return snapshot, err
+	}
+	for _, stored := range all {
+		if snapshot.Records[stored.ID] = stored.Record; !stored.Orphaned {
+			snapshot.Documents = append(snapshot.Documents, stored.Document)
+		} else if stored.Record != nil {
+			snapshot.Orphans = append(snapshot.Orphans, stored.Precedent)
+		}
+	}
+	landings, err := ledger.Landings(ctx)
+	if err != nil {
+		return snapshot, err
+	}
+	for _, landing := range landings {
+		snapshot.Commits = append(snapshot.Commits, qdrant.Commit{Hash: landing.Commit, Mainline: landing.Mainline})
+	}
+	snapshot.Renames, err = ledger.Renames(ctx)
+	return snapshot, err
+}
+
+func (s *Service) snapshotToPublish(ctx context.Context, request PushRequest) (qdrant.Snapshot, error) {
+	snapshot, err := s.storedSnapshot(ctx, request.Repo)
+	if err != nil {
+		return snapshot, err
+	}
+	if n := len(snapshot.Commits); n == 0 || snapshot.Commits[n-1].Hash != snapshot.Repository.Head {
+		return snapshot, knowledge.Errorf(knowledge.ErrInvalid, "the mining of %s has not finished: run `lingxi mine` first", request.Repo)
+	}
+	if log, err := s.logOf(ctx, snapshot.Repository); err == nil {
+		describeCommits(snapshot.Commits, log)
+	} else {
+		estimateDates(snapshot)
+	}
+
+	embedder, err := s.Embedder(ctx)
+	if embedder == nil || err != nil {
+		return snapshot, err
+	}
+	if _, err := s.embed(ctx, request.Repo, embedder, request.Progress); err != nil {
+		return snapshot, err
+	}
+	vectors, err := s.store.Ledger(request.Repo).Vectors(ctx, embedder.Name())
+	snapshot.Embedder, snapshot.Vectors = embedder.Name(), make(map[string][]float32, len(vectors))
+	for _, vector := range vectors {
+		snapshot.Vectors[vector.ID] = vector.Values
+	}
+	return snapshot, err
+}
+
+func (s *Service) logOf(ctx context.Context, repo knowledge.Repository) ([]git.Commit, error) {
+	clone, err := s.OpenGit(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	return clone.Log(ctx, repo.Head)
+}
+
+func describeCommits(commits []qdrant.Commit, log []git.Commit) {
+	positions := make(map[string]int, len(commits))
+	for i, commit := range commits {
+		positions[commit.Hash] = i + 1
+	}
+	for _, logged := range log {
+		if position := positions[logged.Hash]; position > 0 {
+			commit := &commits[position-1]
+			commit.Date = logged.Date
+			for _, parent := range logged.Parents {
+				commit.Parents = append(commit.Parents, positions[parent])
+			}
+		}
+	}
+}
+
+// estimateDates serves a store whose clone is gone. A commit takes the date of the next precedent,
+// which errs towards hiding it.
+func estimateDates(snapshot qdrant.Snapshot) {
+	date, documents := snapshot.Repository.MinedAt, snapshot.Documents
+	for i := len(snapshot.Commits) - 1; i >= 0; i-- {
+		for ; len(documents) > 0 && documents[len(documents)-1].Position > i; documents = documents[:len(documents)-1] {
+			if last := documents[len(documents)-1]; !last.Learned {
+				date = last.Date
+			}
+		}
+		snapshot.Commits[i].Date = date
+	}
+}
