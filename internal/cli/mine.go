@@ -20,6 +20,7 @@ import (
 type mineResult struct {
 	service.MineReport
 	Distilling service.DistilReport `json:"distilling"`
+	shareReport
 	// Try is a query that this history answers.
 	Try string `json:"try,omitempty"`
 }
@@ -33,12 +34,14 @@ func (a *app) mineCommand() *cobra.Command {
 REPO is a path (default: here), a git URL, or the name of something already mined. Run it again at
 any time: only what is new is read, and nothing is paid for twice.`,
 		Example: `  lingxi mine --no-model
+  lingxi mine --issues github --qdrant http://localhost:6334
   lingxi mine https://github.com/pallets/flask --model ` + service.RecommendedModel + ` --limit 20
   lingxi mine --model openai/gpt-5-mini --all --dry-run`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	distilling := a.distilStage(cmd)
-	a.offer(cmd, "embedder")
+	a.offer(cmd, "embedder", "issues")
+	a.offerPublishing(cmd)
 	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) error {
 		if err := distilling.prepare(ctx, svc); err != nil {
 			return err
@@ -47,11 +50,16 @@ any time: only what is new is read, and nothing is paid for twice.`,
 		var result mineResult
 		stages := stageProgress{log: a.log}
 		defer stages.close()
+		sharing := shareStage{app: a, svc: svc, stages: &stages, report: &result.shareReport}
 		report, err := svc.Mine(ctx, service.MineRequest{
-			Repo:     cmp.Or(strings.Join(args, ""), "."),
-			Progress: stages.update,
+			Repo:           cmp.Or(strings.Join(args, ""), "."),
+			Progress:       stages.update,
+			BeforeIndexing: sharing.gather,
 			AfterIndexing: func(ctx context.Context, repo knowledge.Repository) (err error) {
 				stages.close()
+				if sharing.failure != nil {
+					return sharing.failure
+				}
 				result.Distilling, err = distilling.run(ctx, svc, repo.Name)
 				return err
 			},
@@ -59,6 +67,9 @@ any time: only what is new is read, and nothing is paid for twice.`,
 		stages.close()
 		if report.Name == "" {
 			return err
+		}
+		if dryRun, _ := cmd.Flags().GetBool("dry-run"); !dryRun {
+			sharing.publish(ctx, report.Name)
 		}
 		result.MineReport, result.Try = report, queryToTry(ctx, svc, report.Name)
 		for _, warning := range report.Warnings {
@@ -83,6 +94,7 @@ func (a *app) printMined(result mineResult, took time.Duration) {
 	a.out.Line(term.Good("Mined "), term.Bold(result.Name), term.Plain(": "+news+"."))
 	a.printCounts(result.RepositoryStatus)
 	a.printDistilled(result.Distilling)
+	a.printShared(result.shareReport)
 	if result.Try != "" {
 		a.out.Line()
 		a.out.Line(term.Plain("Try: "), term.Accent(fmt.Sprintf(`lingxi search --repo %s "%s"`, result.Name, result.Try)))

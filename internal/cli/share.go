@@ -59,6 +59,7 @@ The API key is read from LINGXI_QDRANT_API_KEY.`,
 		if stages.close(); err != nil {
 			return err
 		}
+		a.warnOf(report.Notes)
 		return show(a, report, a.printPushed)
 	})
 	return cmd
@@ -73,19 +74,19 @@ func (a *app) printPushed(r service.PushReport) {
 		news += "; received " + text.Count(r.Received, "record", "records")
 	}
 	a.out.Line(term.Good("Published "), term.Bold(r.Repo), term.Plain(" to Qdrant at "+r.Qdrant+": "+news+"."))
-	for _, note := range r.Notes {
-		a.log.Warn(note)
-	}
 }
 
-// A shareStage is the part of mine that deals with trackers and Qdrant. Its exported fields are
-// part of mine's JSON.
-type shareStage struct {
+// shareReport is part of the JSON output of mine.
+type shareReport struct {
 	Issues    *service.IssueReport `json:"issues,omitempty"`
 	Published *service.PushReport  `json:"published,omitempty"`
 	// Unpublished is why Qdrant is behind.
 	Unpublished string `json:"unpublished,omitempty"`
+}
 
+// A shareStage is the part of mine that deals with trackers and Qdrant.
+type shareStage struct {
+	report   *shareReport
 	app      *app
 	svc      *service.Service
 	stages   *stageProgress
@@ -97,13 +98,16 @@ type shareStage struct {
 
 // gather runs between reading history and indexing it.
 func (s *shareStage) gather(ctx context.Context, repo knowledge.Repository) error {
-	s.Issues, s.failure = s.svc.JoinIssues(ctx, repo, service.IssueWatcher{
+	s.report.Issues, s.failure = s.svc.JoinIssues(ctx, repo, service.IssueWatcher{
 		Fetched: func(total int) { s.stages.update("Reading issues", total, 0) },
 		Waiting: func(wait time.Duration) {
 			s.stages.close()
 			s.app.log.Warn("the tracker's rate limit lifts in " + term.Duration(wait) + "; waiting. If you stop now, the next run goes on from here")
 		},
 	})
+	if s.stages.close(); s.report.Issues != nil {
+		s.app.warnOf(s.report.Issues.Notes)
+	}
 	s.received, _ = s.svc.Pull(ctx, repo.Name) // publish meets the same failure, and reports it
 	return ctx.Err()
 }
@@ -116,24 +120,25 @@ func (s *shareStage) publish(ctx context.Context, repo string) {
 	report, err := s.svc.Push(ctx, service.PushRequest{Repo: repo, Progress: s.stages.update})
 	s.stages.close()
 	if report.Received += s.received; err == nil {
-		s.Published = &report
+		s.report.Published = &report
+		s.app.warnOf(report.Notes)
 		return
 	}
-	s.Unpublished = err.Error()
+	s.report.Unpublished = err.Error()
 	if errors.Is(err, knowledge.ErrUnavailable) {
 		err = fmt.Errorf("%w. All that was mined is kept, and the next `lingxi mine` or `lingxi push` catches up", err)
 	}
 	s.app.log.Warn("not published: " + err.Error())
 }
 
-func (s *shareStage) print() {
-	if s.Issues != nil {
-		s.app.out.Line()
-		s.app.printIssues(*s.Issues)
+func (a *app) printShared(r shareReport) {
+	if r.Issues != nil {
+		a.out.Line()
+		a.printIssues(*r.Issues)
 	}
-	if s.Published != nil {
-		s.app.out.Line()
-		s.app.printPushed(*s.Published)
+	if r.Published != nil {
+		a.out.Line()
+		a.printPushed(*r.Published)
 	}
 }
 
@@ -146,7 +151,10 @@ func (a *app) printIssues(r service.IssueReport) {
 		humanize.Comma(int64(r.Linked)), text.Count(r.Precedents, "precedent", "precedents"), r.Source, humanize.Comma(int64(r.Improved)))))
 	a.printShortfalls("Precedents without an issue", r.Unlinked)
 	a.printShortfalls(fmt.Sprintf("Issues without a precedent, of %s", humanize.Comma(int64(r.Issues))), r.Unused)
-	for _, note := range r.Notes {
+}
+
+func (a *app) warnOf(notes []string) {
+	for _, note := range notes {
 		a.log.Warn(note)
 	}
 }
