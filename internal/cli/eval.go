@@ -14,6 +14,7 @@ func (a *app) evalCommands() []*cobra.Command {
 	}
 	cmd.AddCommand(
 		// One line for each subcommand.
+		a.evalRetrievalCommand(),
 		a.evalReflectCommand(),
 	)
 	return []*cobra.Command{cmd}

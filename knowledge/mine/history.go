@@ -6,6 +6,7 @@ package mine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -81,8 +82,9 @@ type miner struct {
 func (m *miner) warn(message string) { m.survey.Warnings = append(m.survey.Warnings, message) }
 
 func (m *miner) update(ctx context.Context, known []knowledge.Landing) error {
-	if m.isCurrent(known) {
-		return nil
+	if current, err := m.isCurrent(ctx, known); current || err != nil {
+		m.warnOfUnreadable(countSkipped(known, skipUnreadable))
+		return err
 	}
 	commits, err := m.repo.Log(ctx, m.survey.Head)
 	if err != nil {
@@ -111,17 +113,39 @@ func (m *miner) update(ctx context.Context, known []knowledge.Landing) error {
 		}
 		unreadable += more
 	}
-	if unreadable > 0 {
-		m.warn(fmt.Sprintf("missing objects kept %d of the commits from being read; `git fsck` names them, and the next run tries again", unreadable))
-	}
+	m.warnOfUnreadable(unreadable)
 	return nil
+}
+
+func (m *miner) warnOfUnreadable(commits int) {
+	if commits > 0 {
+		m.warn(fmt.Sprintf("missing objects kept %d of the commits from being read; `git fsck` names them, and the next run tries again", commits))
+	}
 }
 
 // isCurrent spares the walk in the commonest case. Deepening a clone or restoring an object
 // changes what can be read without moving the head.
-func (m *miner) isCurrent(known []knowledge.Landing) bool {
-	return len(known) > 0 && known[len(known)-1].Commit == m.survey.Head && known[len(known)-1].Mainline &&
-		countSkipped(known, skipShallow)+countSkipped(known, skipUnreadable) == 0
+func (m *miner) isCurrent(ctx context.Context, known []knowledge.Landing) (bool, error) {
+	if len(known) == 0 || known[len(known)-1].Commit != m.survey.Head {
+		return false, nil
+	}
+	boundary := m.repo.ShallowBoundary()
+	var unreadable []knowledge.Step
+	for _, landing := range known {
+		if landing.Skipped == skipShallow && !slices.Contains(boundary, landing.Commit) {
+			return false, nil
+		}
+		if landing.Skipped == skipUnreadable {
+			base, err := m.repo.Resolve(ctx, landing.Commit+"^")
+			if err != nil {
+				return false, err
+			}
+			unreadable = append(unreadable, knowledge.Step{Base: base, Commit: landing.Commit})
+		}
+	}
+	current := true
+	err := m.repo.Diffs(ctx, unreadable, git.WithLines, func(_ []git.FileDiff, err error) { current = current && err != nil })
+	return current, err
 }
 
 // stillValid returns how many of the known landings can be kept.
