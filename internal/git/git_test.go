@@ -1,0 +1,119 @@
+package git
+
+import (
+	"bufio"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"lingxi/internal/gittest"
+	"lingxi/knowledge"
+)
+
+func open(t *testing.T, path string) *Repo {
+	t.Helper()
+	repo, err := Open(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { repo.Close() })
+	return repo
+}
+
+func TestSnapshotIsAFileSystem(t *testing.T) {
+	made := gittest.New(t)
+	made.Commit("Start", gittest.Files{"a.txt": "a", "a/b.txt": "b", "a-b/c/d.txt": ""})
+	snapshot, err := open(t, made.Dir).Snapshot(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := fstest.TestFS(snapshot, "a.txt", "a/b.txt", "a-b/c/d.txt"); err != nil {
+		t.Error(err)
+	}
+}
+
+// Lines that look like a diff's own syntax must not confuse the parser.
+func TestDiffsCountWhatGitCounts(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	lines := []string{"-- a/x.py", "++ b/x.py", "@@ -1 +1 @@", "diff --git a/x b/x", ":100644 100644", strings.Repeat("a", 40),
+		"", "\r", "def f():", strings.Repeat("long ", 20000)}
+	made := gittest.New(t)
+	steps := []knowledge.Step{{Commit: made.Commit("Start", nil)}}
+	for i := range 8 {
+		files := gittest.Files{}
+		for _, name := range []string{"x.py", "y z.py"} {
+			for range random.IntN(12) {
+				files[name] += lines[random.IntN(len(lines))] + "\n"
+			}
+		}
+		steps = append(steps, knowledge.Step{Base: steps[i].Commit, Commit: made.Commit("Change", files)})
+	}
+	steps = steps[1:]
+	done := 0
+	err := open(t, made.Dir).Diffs(t.Context(), steps, WithLines, func(files []FileDiff, err error) {
+		var got []string
+		for _, file := range files {
+			got = append(got, fmt.Sprintf("%d\t%d\t%s", file.Added, file.Removed, file.Path))
+		}
+		if want := made.Git("diff", "--numstat", steps[done].Base, steps[done].Commit); strings.Join(got, "\n") != want || err != nil {
+			t.Errorf("step %d: got %q, %v; want %q", done, got, err, want)
+		}
+		done++
+	})
+	if err != nil || done != len(steps) {
+		t.Fatalf("%d of %d steps: %v", done, len(steps), err)
+	}
+}
+
+func FuzzDiffParser(f *testing.F) {
+	f.Add(strings.Repeat("a", 40) + "\n:100644 100644 1 2 R9\ta\tb\n\ndiff --git a/a b/b\n--- a/a\n+++ b/b\n@@ -1 +1 @@ f\n-x\n+y\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		parser := diffParser{finish: func(files []FileDiff) {
+			for _, file := range files {
+				kept := 0
+				for _, hunk := range file.Hunks {
+					kept += len(hunk.Added) + len(hunk.Removed)
+				}
+				if kept > file.Added+file.Removed || kept > maxLinesOfFile {
+					t.Fatalf("kept %d lines of %+v", kept, file)
+				}
+			}
+		}}
+		if err := parser.parse(bufio.NewReader(strings.NewReader(output))); err != nil {
+			t.Fatal(err)
+		}
+		parser.flush()
+	})
+}
+
+func TestMirrorFollowsARemoteThroughAForcePush(t *testing.T) {
+	for _, format := range []string{"sha1", "sha256"} {
+		remote, dir := gittest.New(t, "--object-format="+format), filepath.Join(t.TempDir(), "copy.git")
+		remote.Commit("Start", gittest.Files{"a.py": "1"})
+		for _, options := range [][]string{nil, {"--amend"}} {
+			want := remote.Commit("Change", gittest.Files{"a.py": fmt.Sprint(options)}, options...)
+			if err := Mirror(t.Context(), "file://"+remote.Dir, dir); err != nil {
+				t.Fatal(err)
+			}
+			if got, err := open(t, dir).Resolve(t.Context(), "HEAD"); got != want {
+				t.Errorf("%s: HEAD is %s, %v; want %s", format, got, err, want)
+			}
+		}
+	}
+}
+
+func TestURLs(t *testing.T) {
+	urls := []string{"https://example.com/a/b", "git@example.com:a/b.git", "file:///srv/a"}
+	for _, source := range append([]string{".", "a:b", "ext::sh -c id", "-oProxyCommand=x@y:z"}, urls...) {
+		if IsURL(source) != slices.Contains(urls, source) {
+			t.Errorf("IsURL(%q) = %v", source, IsURL(source))
+		}
+	}
+	if got := WithoutCredentials("https://user:token@example.com/a"); got != "https://example.com/a" {
+		t.Errorf("got %s", got)
+	}
+}
