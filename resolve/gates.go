@@ -118,6 +118,8 @@ func (q *inquiry) checkScope(context.Context) (Gate, error) {
 	switch unplanned := q.unplanned(); {
 	case unplanned != nil:
 		return verdict(GateFailed, "%v", unplanned), nil
+	case strings.Contains(q.fix, "\nnew file mode 120000\n"):
+		return verdict(GateFailed, "it adds a symbolic link"), nil
 	case planned == 0:
 		return verdict(GateFailed, "it changes none of the source files that the plan names"), nil
 	case len(strayed) > maxDepartures:

@@ -30,6 +30,7 @@ func TestEachGateRejectsABadPatch(t *testing.T) {
 		{"scope gate failed: it changes 202 lines", fixWith(rt.Mended + strings.Repeat("\nx = 1", 200))},
 		{"scope gate failed: it strays", []llm.Message{mend, rt.Shell("touch a.py b.py c.py"), excused("a.py", "b.py", "c.py")}},
 		{"scope gate failed: " + old + " is changed but not in the plan", []llm.Message{mend, rt.Edit(old, "stats.mean([1, 3])", "2"), finished}},
+		{"scope gate failed: it adds a symbolic link", []llm.Message{mend, rt.Shell("ln -s stats.py link"), excused("link")}},
 		{"syntax gate failed: stats.py", fixWith("return (")},
 		{"reproduction gate failed: the reproduction still fails", fixWith(rt.Faulty + " + 0")},
 		{"reproduction gate failed: the reproduction still fails", []llm.Message{ // it leans on a file that is not in the patch

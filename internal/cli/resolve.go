@@ -11,6 +11,7 @@ import (
 
 	"lingxi/internal/service"
 	"lingxi/internal/term"
+	"lingxi/knowledge"
 	"lingxi/resolve"
 )
 
@@ -72,7 +73,8 @@ reproduction, or no tests could be run) or failed (exit status 1). Your files ch
 
 func (a *app) offerAnalysisSettings(cmd *cobra.Command) {
 	a.offerModelSettings(cmd)
-	a.offer(cmd, "analyst-model", "synthesis-model", "effort", "agent-steps", "run-tokens", "run-time", "embedder", "reranker")
+	a.offer(cmd, "analyst-model", "synthesis-model", "effort", "agent-steps", "run-tokens", "run-time")
+	a.offerSearchSettings(cmd)
 }
 
 // offerRunSettings gives a command the flags that shape a whole run.
@@ -83,7 +85,6 @@ func (a *app) offerRunSettings(cmd *cobra.Command) {
 }
 
 func (a *app) runCommand(flags *runFlags, cmd *cobra.Command) *cobra.Command {
-	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.Flags().StringVar(&flags.file, "file", "", "read the issue from this `path`, or - for standard input")
 	cmd.Flags().StringVar(&flags.request.Repo, "repo", "", "a path, a git URL, or the name of a mined repository (default: the one here)")
 	cmd.Flags().StringVar(&flags.request.Base, "as-of", "", "work on this `revision`, knowing nothing later (default HEAD)")
@@ -115,8 +116,8 @@ func (a *app) prepareRun(ctx context.Context, svc *service.Service, flags *runFl
 		return run, misusef("--json and --output - would share standard output")
 	case flags.resume != "" && len(args) == 0:
 		run, err = svc.Run(flags.resume)
-	case flags.resume != "" || (flags.file == "") == (len(args) == 0):
-		return run, misusef("give the issue in one way: as text, with --file, or with --resume")
+	case flags.resume != "":
+		return run, misusef("a resumed run has its issue already")
 	default:
 		run, err = a.startRun(ctx, svc, flags, args)
 	}
@@ -131,16 +132,17 @@ func (a *app) prepareRun(ctx context.Context, svc *service.Service, flags *runFl
 
 func (a *app) startRun(ctx context.Context, svc *service.Service, flags *runFlags, args []string) (run service.Run, err error) {
 	request := flags.request
-	if len(args) > 0 {
-		request.Issue = args[0]
-	} else if request.Issue, err = readText(ctx, flags.file, service.MaxRunIssue); err != nil {
+	if request.Issue, err = readIssue(ctx, args, flags.file); err != nil {
 		return run, err
 	}
 	s := a.settings
 	if err := a.pullIfMissing(ctx, svc, s.AnalystModel, s.SynthesisModel, s.PlannerModel, s.FixerModel, s.JudgeModel); err != nil {
 		return run, err
 	}
-	return svc.PrepareRun(ctx, request)
+	if run, err = svc.PrepareRun(ctx, request); errors.Is(err, knowledge.ErrInvalid) {
+		err = misuse{err}
+	}
+	return run, err
 }
 
 // deliverRun does all that was asked for with a finished run, even if a part of that fails.

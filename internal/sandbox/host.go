@@ -39,7 +39,7 @@ var managers = []struct {
 	{"PYENV_ROOT", ".pyenv", []string{"bin", "libexec", "plugins", "pyenv.d", "shims", "version", "versions"}},
 	{"UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", []string{"."}},
 	{"RUSTUP_HOME", ".rustup", []string{"settings.toml", "toolchains"}},
-	{"CARGO_HOME", ".cargo", []string{"bin", "registry", "git/checkouts"}},
+	{"CARGO_HOME", ".cargo", []string{"bin", "registry", "git"}},
 	{"GOPATH", "go", []string{"pkg/mod"}},
 	{"GOMODCACHE", "go/pkg/mod", []string{"."}},
 	{"NVM_DIR", ".nvm", []string{"versions"}},

@@ -12,13 +12,11 @@ import (
 
 	"lingxi/internal/git"
 	"lingxi/knowledge"
+	"lingxi/knowledge/search"
 	"lingxi/llm"
 	"lingxi/prompts"
 	"lingxi/resolve"
 )
-
-// MaxRunIssue is the length in bytes of the longest issue that a run takes.
-const MaxRunIssue = 1 << 20
 
 const (
 	maxAnalysts   = 3
@@ -43,7 +41,8 @@ type RunRequest struct {
 	// ID is made up unless it is given.
 	ID   string `json:"id"`
 	Repo string `json:"repo"`
-	// Base is the revision to work on, and the cut-off for all that is retrieved. The default is HEAD.
+	// Base is the revision to work on, and the cut-off for all that is retrieved. The default is HEAD,
+	// and only then are precedents seen that were learned since the last commit.
 	Base        string `json:"base"`
 	Issue       string `json:"issue"`
 	AnalyzeOnly bool   `json:"analyze_only,omitempty"`
@@ -88,6 +87,7 @@ func (s *Service) PrepareRun(ctx context.Context, request RunRequest) (Run, erro
 		return Run{}, err
 	}
 	defer repo.Close()
+	pinned := request.Base != ""
 	if request.Base, err = repo.Resolve(ctx, cmp.Or(request.Base, "HEAD")); err != nil {
 		return Run{}, err
 	}
@@ -98,7 +98,7 @@ func (s *Service) PrepareRun(ctx context.Context, request RunRequest) (Run, erro
 	case !errors.Is(err, knowledge.ErrNotFound):
 		return earlier.Run, err
 	}
-	saved := savedRun{Source: folder, Run: Run{RunRequest: request, Status: RunPending, Created: time.Now().UTC(), Result: resolve.Empty()}}
+	saved := savedRun{Source: folder, Pinned: pinned, Run: Run{RunRequest: request, Status: RunPending, Created: time.Now().UTC(), Result: resolve.Empty()}}
 	saved.Limits = runLimits{s.settings.AgentSteps, s.settings.RunTokens, s.settings.RunTime, s.settings.MaxDiffLines}
 	saved.Prompts = prompts.Hash("analyst", "analyst_task", "synthesis", "synthesis_task", "planner", "planner_task", "fixer", "fixer_task", "judge", "judge_task")
 	if _, err := s.castRoles(ctx, &saved.Run); err != nil {
@@ -125,8 +125,8 @@ func (s *Service) completeRequest(request *RunRequest) (err error) {
 	switch {
 	case request.Issue == "":
 		return invalid("the issue is empty")
-	case len(request.Issue) > MaxRunIssue:
-		return knowledge.Errorf(knowledge.ErrTooLarge, "the issue is over the limit of 1 MiB")
+	case len(request.Issue) > search.MaxQuerySize:
+		return knowledge.Errorf(knowledge.ErrTooLarge, "the issue is over the limit of %d KiB", search.MaxQuerySize>>10)
 	case request.Effort != effortLow && request.Effort != effortNormal:
 		return invalid("effort is low or normal, not %q", request.Effort)
 	case request.Patches < 1 || request.Patches > maxCandidates:

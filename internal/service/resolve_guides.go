@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"lingxi/analysis"
-	"lingxi/internal/text"
+	"lingxi/internal/git"
 	"lingxi/journal"
 	"lingxi/knowledge"
 	"lingxi/knowledge/search"
@@ -21,6 +21,7 @@ import (
 type retrieval struct {
 	*Service
 	run   savedRun
+	clone *git.Repo
 	model llm.Model // distils
 	watch func(resolve.Event)
 }
@@ -38,7 +39,7 @@ func (r retrieval) guides(ctx context.Context, j *journal.Journal) ([]analysis.G
 		return nil, err
 	}
 	r.watch(resolve.Event{Type: resolve.EventStage, Message: "Finding precedents"})
-	hits, err := r.find(ctx, j)
+	hits, err := r.find(ctx, j, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -69,10 +70,14 @@ func (r retrieval) guides(ctx context.Context, j *journal.Journal) ([]analysis.G
 }
 
 // find searches as of the run's base, and distils what it finds if the run is to use knowledge.
-func (r retrieval) find(ctx context.Context, j *journal.Journal) ([]search.Hit, error) {
-	query, notes, err := r.Query(ctx, SearchRequest{Query: text.Clip(r.run.Issue, search.MaxQuerySize), Repo: r.run.Repo, AsOf: r.run.Base})
+func (r retrieval) find(ctx context.Context, j *journal.Journal, repo knowledge.Repository) ([]search.Hit, error) {
+	query, notes, err := r.Query(ctx, SearchRequest{Query: r.run.Issue, Repo: r.run.Repo, AsOf: r.run.Base})
 	if err != nil {
 		return nil, err
+	}
+	// Learned precedents stand after the last landing, where no cut-off by revision reaches them.
+	if _, unrelated := r.clone.Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", repo.Head, r.run.Base); unrelated == nil && !r.run.Pinned {
+		query.Cutoff = knowledge.Everything()
 	}
 	searcher := search.Searcher{Catalog: r.catalog}
 	skipped, err := r.addStages(ctx, &searcher)
@@ -91,13 +96,12 @@ func (r retrieval) find(ctx context.Context, j *journal.Journal) ([]search.Hit, 
 	for _, note := range slices.Concat(notes, skipped, result.Notes) {
 		r.note("%s", note)
 	}
-	// A run that was learned from this very issue holds its answer.
-	hits := slices.DeleteFunc(result.Precedents, func(hit search.Hit) bool { return hit.Learned && hit.Entry.Precedent.Problem.Text == r.run.Issue })
 	wanted := cmp.Or(r.run.Analysts, maxAnalysts)
 	if r.run.Effort == effortLow {
 		wanted = 1
 	}
-	if hits = hits[:min(len(hits), wanted)]; r.run.Guidance != GuidanceKnowledge {
+	hits := result.Precedents[:min(len(result.Precedents), wanted)]
+	if r.run.Guidance != GuidanceKnowledge {
 		return hits, nil
 	}
 	entries := make([]knowledge.Entry, len(hits))

@@ -63,7 +63,7 @@ func (s *Service) Learn(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	repo, position, err := s.positionOfBase(ctx, saved)
+	name, position, err := s.nextPosition(ctx, saved)
 	if err != nil {
 		return "", err
 	}
@@ -72,7 +72,7 @@ func (s *Service) Learn(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	desk, err := s.openDesk(ctx, repo.Name, cast.Analyst)
+	desk, err := s.openDesk(ctx, name, cast.Analyst)
 	if err != nil {
 		return "", err
 	}
@@ -94,26 +94,18 @@ func (s *Service) Learn(ctx context.Context, id string) (string, error) {
 	return saved.Learned, errors.Join(s.saveRun(saved), desk.ledger.Index(ctx))
 }
 
-// positionOfBase places a run in its repository's history, mining that first if it has not been.
-// The last landing among the base's ancestors is the earliest point from which the run may be seen.
-func (s *Service) positionOfBase(ctx context.Context, saved savedRun) (repo knowledge.Repository, position int, err error) {
-	repo, err = s.minedHere(ctx, saved.Repo)
-	if err == nil {
-		_, err = s.store.Ledger(repo.Name).Landing(ctx, saved.Base)
-	}
-	if errors.Is(err, knowledge.ErrNotFound) {
+// nextPosition is the place after all that has landed in a run's repository, which is mined first
+// if the run's base has not been.
+func (s *Service) nextPosition(ctx context.Context, saved savedRun) (name string, position int, err error) {
+	name = saved.Repo
+	if _, err = s.store.Ledger(name).Landing(ctx, saved.Base); errors.Is(err, knowledge.ErrNotFound) {
 		var report MineReport
-		if report, err = s.Mine(ctx, MineRequest{Repo: saved.Source}); err == nil {
-			repo, err = s.minedHere(ctx, report.Name)
-		}
+		report, err = s.Mine(ctx, MineRequest{Repo: saved.Source})
+		name = report.Name
 	}
 	if err != nil {
-		return repo, 0, err
+		return "", 0, err
 	}
-	at, err := s.vantageAt(ctx, repo, saved.Base)
-	position = at.cutoff.Through
-	for _, also := range at.cutoff.Also {
-		position = max(position, also)
-	}
-	return repo, max(position, 1), err
+	landings, err := s.store.Ledger(name).Landings(ctx)
+	return name, len(landings) + 1, err
 }

@@ -91,7 +91,7 @@ func (s *Service) carryOut(ctx context.Context, saved *savedRun, watch func(reso
 		Watch: watch,
 	}
 	if saved.Guidance != GuidanceNone {
-		request.Retrieve = retrieval{s, *saved, cast.Analyst, watch}.guides
+		request.Retrieve = retrieval{s, *saved, repo, cast.Analyst, watch}.guides
 	}
 	saved.Result, err = resolve.Run(ctx, request)
 	return err

@@ -102,6 +102,7 @@ type RunSummary struct {
 // savedRun adds what only this machine needs to know.
 type savedRun struct {
 	Run
+	Pinned bool      `json:"pinned"` // the request named its base
 	Source string    `json:"source"`
 	Limits runLimits `json:"limits"`
 }

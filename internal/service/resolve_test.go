@@ -21,7 +21,7 @@ import (
 )
 
 // minedStats has one precedent before its base, and the fix itself after.
-func minedStats(t *testing.T, model *llmtest.Model) (*service.Service, service.RunRequest) {
+func minedStats(t *testing.T, model *llmtest.Model) (*service.Service, service.RunRequest, *gittest.Repo) {
 	t.Helper()
 	server := httptest.NewServer(llmtest.Handler(model))
 	t.Cleanup(server.Close)
@@ -43,14 +43,14 @@ func minedStats(t *testing.T, model *llmtest.Model) (*service.Service, service.R
 	if _, err := svc.Mine(t.Context(), service.MineRequest{Repo: project.Dir}); err != nil {
 		t.Fatal(err)
 	}
-	return svc, service.RunRequest{Repo: "project", Base: base, Issue: rt.Issue, Test: rt.Test}
+	return svc, service.RunRequest{Repo: "project", Base: base, Issue: rt.Issue, Test: rt.Test}, project
 }
 
 func TestEachArmIsShownOnlyWhatItAllows(t *testing.T) {
 	team := rt.Able()
 	team.Analyst = rt.Says(llmtest.Call("find_code", `{"query":"mean"}`), llmtest.Call("log", `{"path":"."}`), rt.Finish(rt.Diagnosis(0.9)))
 	model := team.Model()
-	svc, request := minedStats(t, model)
+	svc, request, _ := minedStats(t, model)
 	request.AnalyzeOnly = true
 	marks := regexp.MustCompile(`from the future|the reporter saw|outmoded|\[files\]|Shrink the input|One module reads|notes from an earlier change">`)
 	for _, arm := range []struct {
@@ -85,7 +85,7 @@ func TestEachArmIsShownOnlyWhatItAllows(t *testing.T) {
 
 func TestRunIsBusyWhileItGoesAndFreeOnceDone(t *testing.T) {
 	model := rt.Able().Model()
-	svc, request := minedStats(t, model)
+	svc, request, _ := minedStats(t, model)
 	request.ID, request.AnalyzeOnly = "mine", true
 	_, err := svc.Resolve(t.Context(), request, func(event resolve.Event) {
 		if event.Type != resolve.EventDiagnosis {
@@ -118,7 +118,7 @@ func TestLearnedRunPassesOnItsDeadEnds(t *testing.T) {
 		return []llm.Message{rt.Edit("stats.py", rt.Faulty, "return ("), llmtest.Call("finish", `{"summary":"Opened a bracket."}`)}
 	}
 	model := team.Model()
-	svc, request := minedStats(t, model)
+	svc, request, project := minedStats(t, model)
 	request.Guidance = service.GuidanceNone
 	run, err := svc.Resolve(t.Context(), request, nil)
 	if err != nil {
@@ -135,9 +135,10 @@ func TestLearnedRunPassesOnItsDeadEnds(t *testing.T) {
 
 	request.Guidance, request.AnalyzeOnly = service.GuidanceKnowledge, true
 	if same, err := svc.Resolve(t.Context(), request, nil); err != nil || strings.Contains(same.Report(), id) {
-		t.Errorf("an issue was guided by its own answer: %v", err)
+		t.Errorf("a run with a cut-off saw what was learned after it: %v", err)
 	}
-	request.Issue, request.AnalyzeOnly = rt.Issue+" So does an empty tuple.", false
+	project.Commit("Break it again", rt.Files())
+	request.Base, request.AnalyzeOnly = "", false
 	if similar, err := svc.Resolve(t.Context(), request, nil); err != nil || !strings.Contains(similar.Report(), id) || len(similar.Attempts) != 1 ||
 		!strings.Contains(rt.Prompts(model, "planner"), "Opened a bracket.") {
 		t.Errorf("%v\n%s", err, similar.Report())
