@@ -27,7 +27,7 @@ type Findings struct {
 	FixPattern      string     `json:"fix_pattern" jsonschema:"minLength=20,maxLength=800" jsonschema_description:"The idea of the fix, and why it belongs here rather than where the symptom shows."`
 	Checklist       []string   `json:"checklist" jsonschema:"minItems=1,maxItems=6,minLength=10,maxLength=350" jsonschema_description:"What this fix had to get right, including what had to stay unchanged."`
 	TestCases       []string   `json:"test_cases" jsonschema:"minItems=1,maxItems=4,minLength=10,maxLength=350" jsonschema_description:"Input and expected result. Start with 'Untested:' where the patch has no such test."`
-	DesignPractices []string   `json:"design_practices" jsonschema:"minItems=0,maxItems=3,minLength=10,maxLength=350" jsonschema_description:"Conventions of this project that the patch follows."`
+	DesignPractices []string   `json:"design_practices" jsonschema:"minItems=0,maxItems=3,minLength=10,maxLength=350" jsonschema_description:"Design conventions that the patch follows and that other code here bears out."`
 	Conclusion      string     `json:"conclusion" jsonschema:"minLength=20,maxLength=500" jsonschema_description:"The one lesson to keep, and anything that you could not establish."`
 }
 
@@ -47,7 +47,7 @@ type Knowledge struct {
 	// The fixing half, for planner and fixer.
 	FixPattern      string   `json:"fix_pattern" jsonschema:"minLength=20,maxLength=700" jsonschema_description:"The shape of a right fix and where it belongs, then the tempting wrong fix and why it fails."`
 	Checklist       []string `json:"checklist" jsonschema:"minItems=1,maxItems=5,minLength=10,maxLength=300" jsonschema_description:"Conditions for a complete fix, each one checkable against a diff or a test run."`
-	DesignPractices []string `json:"design_practices" jsonschema:"minItems=0,maxItems=3,minLength=10,maxLength=300" jsonschema_description:"Conventions of this project that a fix here should follow."`
+	DesignPractices []string `json:"design_practices" jsonschema:"minItems=0,maxItems=3,minLength=10,maxLength=300" jsonschema_description:"How code and tests in this area are designed, which a fix should follow. No routine housekeeping."`
 }
 
 // Half says which stages a dimension of knowledge is for.

@@ -86,6 +86,7 @@ func (p *Progress) draw(done, total int) {
 		p.printer.w = p.bars
 		p.printer.mu.Unlock()
 		p.bar = p.bars.New(0, mpb.BarStyle().Lbound("").Filler("━").Tip("━").Padding("·").Rbound(""),
+			mpb.BarFillerMiddleware(hideWithoutTotal),
 			mpb.PrependDecorators(decor.Name(p.label)),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *p.status.Load() })))
 	}
@@ -93,10 +94,21 @@ func (p *Progress) draw(done, total int) {
 	p.bar.SetCurrent(int64(done))
 }
 
+func hideWithoutTotal(filler mpb.BarFiller) mpb.BarFiller {
+	return mpb.BarFillerFunc(func(w io.Writer, state decor.Statistics) error {
+		if state.Total <= 0 {
+			return nil
+		}
+		return filler.Fill(w, state)
+	})
+}
+
 func (p *Progress) describe(done, total int, note string) string {
 	parts := []string{humanize.Comma(int64(done))}
 	if total > 0 {
 		parts[0] += "/" + humanize.Comma(int64(total))
+	} else if done == 0 {
+		parts[0] = "working"
 	}
 	if note != "" {
 		parts = append(parts, strings.Join(strings.Fields(Clean(note)), " "))

@@ -182,11 +182,12 @@ func runStep[T any](ctx context.Context, d Distiller, s *subject, task agent.Tas
 		dropped, err = s.mend(partsOf(answer))
 		return err
 	}
-	var paths []string
-	if len(task.Tools) == 0 { // without tools, a model knows only the files in its prompt
-		paths = s.citable(task.Prompt)
+	window := d.Model.Info().Window
+	var choices citationChoices
+	if len(task.Tools) == 0 { // without tools, a model knows only what its prompt names
+		choices = s.citable(task.Prompt, window)
 	}
-	task.Narrow = narrowSchema(d.Model.Info().Window, paths)
+	task.Narrow = narrowSchema(window, choices)
 	warned := false
 	task.Check = func(ctx context.Context, answer *T) error {
 		if warned {

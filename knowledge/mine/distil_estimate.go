@@ -9,9 +9,9 @@ import (
 
 // What a capable model typically uses, where it cannot be worked out beforehand.
 const (
-	findingsTokens  = 1300 // written by the first step and read by the second
-	knowledgeTokens = 900
-	browsingTurns   = 3
+	findingsTokens  = 1000 // written by the first step and read by the second
+	knowledgeTokens = 750
+	browsingTurns   = 2
 	browsingTokens  = 3000 // of tool output in one turn
 )
 

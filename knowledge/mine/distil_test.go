@@ -218,13 +218,17 @@ func TestInventedCitationsAreReaskedThenDroppedAndCounted(t *testing.T) {
 }
 
 func TestSamplingIsKeptToRealPathsAndToTheWindow(t *testing.T) {
-	model := distiltest.Model()
-	model.About.Window = 8192
-	mustDistil(t, Distiller{Model: model}, cartCase())
-	schema := string(model.Requests()[0].Schema)
-	for _, part := range []string{`"enum":["shop/cart.py","tests/test_empty.py","shop/checkout.py","tests/test_cart.py"]`, `"maxLength":500,"minLength":20,"description":"The assumption`} {
-		if !strings.Contains(schema, part) {
-			t.Errorf("%s is not in %s", part, schema)
+	for window, parts := range map[int][]string{
+		8192: {`"enum":["shop/cart.py","tests/test_empty.py","shop/checkout.py","tests/test_cart.py"]`, `"maxLength":500,"minLength":20,"description":"The assumption`},
+		4096: {`"enum":["shop/cart.py"]`, `"enum":["average",""]`},
+	} {
+		model := distiltest.Model()
+		model.About.Window = window
+		mustDistil(t, Distiller{Model: model}, cartCase())
+		for _, part := range parts {
+			if schema := string(model.Requests()[0].Schema); !strings.Contains(schema, part) {
+				t.Errorf("%s is not in %s", part, schema)
+			}
 		}
 	}
 }

@@ -94,6 +94,9 @@ func (s *subject) patchMaterial() material {
 			changed = append(changed, strings.TrimSuffix(file.Path+": "+strings.Join(file.Symbols, ", "), ": "))
 		}
 	}
+	if tests := s.Precedent.Evidence.Tests; len(tests) > 0 {
+		changed = append(changed, "tests added or changed: "+strings.Join(tests, ", "))
+	}
 	return material{
 		precedent: s.Precedent,
 		problem:   exhibit{20, []string{problem}},

@@ -6,22 +6,30 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"lingxi/internal/tools"
+	"lingxi/knowledge"
 )
 
-// fullAnswerWindow is the smallest window in which an answer at its schema's bounds can be asked for again.
-const fullAnswerWindow = 16_384
+const (
+	// fullAnswerWindow is the smallest window in which an answer at its schema's bounds can be asked for again.
+	fullAnswerWindow = 16_384
+	// callersWindow is the smallest in which a prompt has room for much besides the changed code.
+	callersWindow = 8192
+	maxChoices    = 60
+)
 
-const maxCitablePaths = 60
+// citationChoices are the values that a citation's fields may take. An empty list allows any.
+type citationChoices struct{ paths, symbols []string }
 
 // narrowSchema returns an edit that keeps a model's sampling to answers that can be accepted:
-// citations of the given paths, unless there are none, and lengths that the window can hold.
-// Small models otherwise invent paths and write until they are cut off.
-func narrowSchema(window int, paths []string) func(*jsonschema.Schema) {
+// citations from the choices, and lengths that the window can hold. Small models otherwise invent
+// names and write until they are cut off.
+func narrowSchema(window int, choices citationChoices) func(*jsonschema.Schema) {
 	scale := func(bound *uint64, least uint64) {
 		if bound != nil && window < fullAnswerWindow {
 			*bound = max(*bound*uint64(window)/fullAnswerWindow, min(least, *bound))
 		}
 	}
+	allowed := map[string][]string{"path": choices.paths, "symbol": choices.symbols}
 	var narrow func(*jsonschema.Schema)
 	narrow = func(schema *jsonschema.Schema) {
 		scale(schema.MaxLength, 80)
@@ -33,28 +41,32 @@ func narrowSchema(window int, paths []string) func(*jsonschema.Schema) {
 			return
 		}
 		for name, field := range schema.Properties.FromOldest() {
-			if name != "path" {
+			values, isName := allowed[name]
+			if !isName {
 				narrow(field)
+			}
+			if len(values) > maxChoices {
 				continue
 			}
-			for _, path := range paths {
-				field.Enum, field.MinLength, field.MaxLength = append(field.Enum, path), nil, nil
+			for _, value := range values {
+				field.Enum, field.MinLength, field.MaxLength = append(field.Enum, value), nil, nil
 			}
 		}
 	}
 	return narrow
 }
 
-// citable lists the files that a prompt names and that exist. It returns nil if they are too many to list.
-func (s *subject) citable(prompt string) []string {
-	var paths []string
-	for _, name := range slices.Concat(s.changedPaths(), withoutRepeats(fileInPrompt.FindAllString(prompt, -1))) {
-		if _, info, err := tools.Stat(s.Snapshot, name); slices.Contains(s.changedPaths(), name) || err == nil && !info.IsDir() {
+// citable lists the files that a prompt names and that exist, or for a very small window only the
+// changed source and its definitions.
+func (s *subject) citable(prompt string, window int) citationChoices {
+	if evidence := s.Precedent.Evidence; window < callersWindow {
+		return citationChoices{evidence.Paths(knowledge.RoleSource), append(evidence.Symbols(), "")}
+	}
+	paths := s.changedPaths()
+	for _, name := range withoutRepeats(fileInPrompt.FindAllString(prompt, -1)) {
+		if _, info, err := tools.Stat(s.Snapshot, name); err == nil && !info.IsDir() && !slices.Contains(paths, name) {
 			paths = append(paths, name)
 		}
 	}
-	if paths = withoutRepeats(paths); len(paths) > maxCitablePaths {
-		return nil
-	}
-	return paths
+	return citationChoices{paths: paths}
 }
