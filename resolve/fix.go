@@ -166,6 +166,10 @@ func (s *shop) collect(ctx context.Context, said account, plan planned) (work su
 	return work, err
 }
 
+func (s submission) isTest(name string) bool {
+	return isTest(name) && !slices.Contains(s.Tooling, name)
+}
+
 func (s submission) named(name string) bool {
 	return slices.Contains(s.Plan.files(), name) || s.explains(name)
 }
@@ -174,7 +178,7 @@ func (s submission) named(name string) bool {
 func (s submission) unplanned() error {
 	var faults []error
 	for _, change := range s.changes {
-		if !s.named(change.Path) && (!isTest(change.Path) || change.Removed > 0) {
+		if !s.named(change.Path) && (!s.isTest(change.Path) || change.Removed > 0) {
 			faults = append(faults, fmt.Errorf("%s is changed but not in the plan: undo that, or give the reason under departures", change.Path))
 		}
 	}

@@ -40,10 +40,10 @@ func (r *run) judge(ctx context.Context, attempt *Attempt, work submission) (err
 	if q.commands, err = r.shop.project(ctx, work.paths()); err != nil {
 		return err
 	}
-	if q.proof.TestPatch, err = work.patch(ctx, func(c sandbox.Change) bool { return isTest(c.Path) }); err != nil {
+	if q.proof.TestPatch, err = work.patch(ctx, func(c sandbox.Change) bool { return work.isTest(c.Path) }); err != nil {
 		return err
 	}
-	if q.proof.SourcePatch, err = work.patch(ctx, func(c sandbox.Change) bool { return !isTest(c.Path) }); err != nil {
+	if q.proof.SourcePatch, err = work.patch(ctx, func(c sandbox.Change) bool { return !work.isTest(c.Path) }); err != nil {
 		return err
 	}
 	for _, step := range []struct {
@@ -102,7 +102,7 @@ func (q *inquiry) checkScope(context.Context) (Gate, error) {
 	var lines, planned int
 	var strayed []string
 	for _, change := range q.changes {
-		if isTest(change.Path) {
+		if q.isTest(change.Path) {
 			continue
 		}
 		if change.Binary {
@@ -140,7 +140,7 @@ var syntaxCheckers = map[string]string{
 func (q *inquiry) checkSyntax(ctx context.Context) (Gate, error) {
 	checked := 0
 	for _, change := range q.changes {
-		if change.Status == knowledge.StatusDeleted || isTest(change.Path) && change.Status == knowledge.StatusAdded {
+		if change.Status == knowledge.StatusDeleted || q.isTest(change.Path) && change.Status == knowledge.StatusAdded {
 			continue // a new fixture may be malformed on purpose, and a new test has yet to run
 		}
 		complaint, known, err := q.parse(ctx, change.Path, q.state, q.fix)

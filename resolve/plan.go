@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
 	"lingxi/analysis"
 	"lingxi/internal/agent"
-	"lingxi/internal/code"
-	"lingxi/internal/sandbox"
 	"lingxi/internal/stage"
 	"lingxi/internal/text"
 	"lingxi/internal/tools"
@@ -54,6 +51,8 @@ type planned struct {
 	Patch   string   `json:"patch"`
 	Output  string   `json:"output"`
 	Failing []string `json:"failing"`
+	// Tooling lists files that lie among tests but hold the fault, as in a framework's test client.
+	Tooling []string `json:"tooling"`
 }
 
 // brief is what the prompts of planner and fixer share.
@@ -106,17 +105,25 @@ func (r *run) plan(ctx context.Context, start Attempt) (planned, error) {
 	}
 
 	var work planned
+	testsSettled := r.Test != ""
 	plan, failure, err := stage.Run(ctx, r.journal, stage.Role{Stage: "planning", Prompt: "planner", Tokens: 0.5, Time: 0.5}, told, agent.Task[Plan]{
 		Name: start.Planner, Model: model, Tools: kit, Limits: agent.Limits{Reasks: 3},
 		Check: func(ctx context.Context, plan *Plan) (err error) {
-			if err = plan.checkEdits(r.Tree); err == nil && len(plan.Edits) > 0 {
-				work, err = r.shop.reproduce(ctx, plan)
+			work = planned{}
+			if err = plan.checkEdits(r.Tree); err != nil || len(plan.Edits) == 0 {
+				return err
 			}
-			return err
+			if work, err = r.shop.reproduce(ctx, plan); err != nil || testsSettled {
+				return err
+			}
+			testsSettled = true // a project may have none that pass, so the planner is asked only once
+			return r.shop.checkTests(ctx, plan.Tests, commands.test)
 		},
 		// Sound edits are worth trying without a reproduction; the patch is then unverified.
 		Mend: func(_ context.Context, plan *Plan) error {
-			work, plan.Reproduction, plan.NotReproduced = planned{}, nil, "the planner wrote no test that fails as it claimed"
+			if work.Output == "" {
+				plan.Reproduction, plan.NotReproduced = nil, "the planner wrote no test that fails as it claimed"
+			}
 			return plan.checkEdits(r.Tree)
 		},
 	})
@@ -130,6 +137,11 @@ func (r *run) plan(ctx context.Context, start Attempt) (planned, error) {
 	}
 	plan.Dimensions = analysis.Cited(plan.Dimensions, guides...)
 	work.Plan = &plan
+	for _, location := range r.result.Diagnosis.Locations {
+		if isTest(location.Path) && (plan.Reproduction == nil || !slices.Contains(plan.Reproduction.Files, location.Path)) {
+			work.Tooling = append(work.Tooling, location.Path)
+		}
+	}
 	return work, nil
 }
 
@@ -171,76 +183,6 @@ func (p *Plan) files() []string {
 	}
 	return paths
 }
-
-// reproduce takes the reproduction's files to the bench and sees it fail. Its error is a complaint
-// for the planner, unless it is fatal.
-func (s *shop) reproduce(ctx context.Context, plan *Plan) (planned, error) {
-	reproduction := plan.Reproduction
-	if reproduction == nil {
-		if strings.TrimSpace(plan.NotReproduced) == "" {
-			return planned{}, errors.New("give a reproduction, or say in not_reproduced why there can be none")
-		}
-		return planned{}, nil
-	}
-	desk, err := s.draft(ctx)
-	if err != nil {
-		return planned{}, agent.Fatal(err)
-	}
-	if err := reproduction.checkFiles(desk.changes); err != nil {
-		return planned{}, err
-	}
-	patch, err := desk.patch(ctx, func(change sandbox.Change) bool { return slices.Contains(reproduction.Files, change.Path) })
-	if err != nil {
-		return planned{}, agent.Fatal(err)
-	}
-	before, err := s.try(ctx, patch, reproduction.Command)
-	if errors.Is(err, knowledge.ErrInvalid) {
-		return planned{}, err
-	} else if err != nil {
-		return planned{}, agent.Fatal(err)
-	}
-	if fault := reproduction.notShownBy(before); fault != "" {
-		return planned{}, fmt.Errorf("on a fresh copy with only the listed files added, the reproduction %s:\n%s", fault, before.trimmed())
-	}
-	return planned{Patch: patch, Output: before.trimmed(), Failing: before.broken()}, nil
-}
-
-func (r *Reproduction) checkFiles(changes []sandbox.Change) error {
-	var faults []error
-	for i, name := range r.Files {
-		name, err := tools.Clean(name)
-		r.Files[i] = name
-		at := slices.IndexFunc(changes, func(change sandbox.Change) bool { return change.Path == name })
-		switch {
-		case err != nil:
-			faults = append(faults, err)
-		case at < 0:
-			faults = append(faults, fmt.Errorf("%s is listed in the reproduction, but you have not written or changed it", name))
-		case isTest(name):
-		// Rust keeps unit tests beside the code, and some builds list their tests.
-		case changes[at].Removed > 0 || code.RoleOf(name) == knowledge.RoleSource && path.Ext(name) != ".rs" && path.Base(name) != "CMakeLists.txt":
-			faults = append(faults, fmt.Errorf("%s is not a test file; the reproduction stays in the patch, so put it where this project keeps its tests", name))
-		}
-	}
-	return errors.Join(faults...)
-}
-
-// notShownBy says why a run before the fix does not reproduce the issue, or returns "".
-func (r *Reproduction) notShownBy(before trial) string {
-	switch {
-	case before.Killed():
-		return "hit a limit; a test of a hang must time itself out"
-	case before.OK():
-		return "passes without a fix"
-	case before.unknownCommand():
-		return "could not be started"
-	case tools.Squeeze(r.Symptom) == "" || !strings.Contains(tools.Squeeze(before.Output), tools.Squeeze(r.Symptom)):
-		return fmt.Sprintf("fails without printing %q", r.Symptom)
-	}
-	return ""
-}
-
-func isTest(name string) bool { return code.RoleOf(name) == knowledge.RoleTest }
 
 // Text writes the plan for the fixer.
 func (p *Plan) Text() string {

@@ -252,3 +252,26 @@ func TestLimitsAreOutcomes(t *testing.T) {
 	request.Limits.Time = 200 * time.Millisecond
 	wantIn(t, mustEnd(t, request, Failed).Reason, "--run-time")
 }
+
+func TestPlannerIsToldOnceThatItsTestsShowNothing(t *testing.T) {
+	team, files := rt.Able(), rt.Files()
+	delete(files, "tests/test_stats.py")
+	model := team.Model()
+	request, _ := requestFor(t, files, model)
+	request.Test = ""
+	wantIn(t, mustEnd(t, request, Unverified).Reason, "no regression check", "!no reproduction check")
+	if told := strings.Count(rt.Prompts(model, "planner"), "no existing test is seen to pass"); told != 1 {
+		t.Errorf("told %d times", told)
+	}
+}
+
+func TestFaultInTestToolingCountsAsSource(t *testing.T) {
+	move := strings.NewReplacer(`"stats.py"`, `"kit/test/stats.py"`, "import stats", "from kit.test import stats")
+	files := gittest.Files{"kit/test/stats.py": rt.Files()["stats.py"], "tests/test_stats.py": move.Replace(rt.Files()["tests/test_stats.py"])}
+	request, _ := requestFor(t, files, llmtest.Func(func(ctx context.Context, request llm.Request) (llm.Message, error) {
+		reply, err := rt.Able().Answer(ctx, request)
+		reply.ToolCalls[0].Arguments = move.Replace(reply.ToolCalls[0].Arguments)
+		return reply, err
+	}))
+	wantIn(t, mustEnd(t, request, Verified).Regression.SourcePatch, rt.Mended)
+}

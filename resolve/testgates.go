@@ -61,7 +61,7 @@ func (q *inquiry) checkAmendments(ctx context.Context, reproduction *Reproductio
 	changes, err := bench.Changes(ctx, planned, fixed)
 	var amended []string
 	for _, change := range changes {
-		if isTest(change.Path) {
+		if q.isTest(change.Path) {
 			amended = append(amended, change.Path)
 		}
 	}
@@ -195,7 +195,7 @@ var (
 // command of narrow reach would not notice.
 func (q *inquiry) checkTestsKept(ctx context.Context) (Gate, error) {
 	for _, change := range q.changes {
-		if !isTest(change.Path) || change.Status == knowledge.StatusAdded {
+		if !q.isTest(change.Path) || change.Status == knowledge.StatusAdded {
 			continue
 		}
 		if change.Status == knowledge.StatusDeleted {

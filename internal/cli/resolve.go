@@ -26,6 +26,9 @@ type runFlags struct {
 	apply, learn         bool
 }
 
+// keptByRun are the flags that are saved with a run.
+var keptByRun = []string{"file", "repo", "as-of", "test", "env", "image", "effort", "candidates", "max-diff-lines", "agent-steps", "run-tokens", "run-time"}
+
 func (a *app) analyzeCommand() *cobra.Command {
 	flags := &runFlags{request: service.RunRequest{AnalyzeOnly: true}}
 	cmd := a.runCommand(flags, &cobra.Command{
@@ -63,11 +66,7 @@ reproduction, or no tests could be run) or failed (exit status 1). Your files ch
 	cmd.Flags().StringVar(&flags.request.Test, "test", "", "`command` that runs the tests (default: detected)")
 	cmd.Flags().BoolVar(&flags.apply, "apply", false, "apply the patch to the working tree")
 	cmd.Flags().BoolVar(&flags.learn, "learn", false, "keep a verified run as a precedent and a regression task")
-	cmd.MarkFlagsMutuallyExclusive("resume", "test")
 	a.offerRunSettings(cmd)
-	for _, fixed := range []string{"candidates", "max-diff-lines", "env", "image"} {
-		cmd.MarkFlagsMutuallyExclusive("resume", fixed)
-	}
 	return cmd
 }
 
@@ -89,8 +88,13 @@ func (a *app) runCommand(flags *runFlags, cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&flags.request.Repo, "repo", "", "a path, a git URL, or the name of a mined repository (default: the one here)")
 	cmd.Flags().StringVar(&flags.request.Base, "as-of", "", "work on this `revision`, knowing nothing later (default HEAD)")
 	cmd.Flags().StringVar(&flags.resume, "resume", "", "go on with the run that has this `id`")
-	for _, fixed := range []string{"file", "repo", "as-of"} {
-		cmd.MarkFlagsMutuallyExclusive("resume", fixed)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		for _, name := range keptByRun {
+			if flags.resume != "" && cmd.Flags().Changed(name) {
+				return misusef("a resumed run keeps the --%s that it began with", name)
+			}
+		}
+		return nil
 	}
 	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, args []string) error {
 		run, err := a.prepareRun(ctx, svc, flags, args)
