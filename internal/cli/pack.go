@@ -107,13 +107,17 @@ func (a *app) writePack(packed pack.Pack, markdown bool, result exportResult) er
 	})
 }
 
-// writeWhole writes to standard output for "-", and otherwise replaces a file once all is written.
+// writeWhole writes to standard output for "-", or to a pipe. A file is replaced once all is written.
 func writeWhole(path string, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(os.Stdout)
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return misusef("%s is not a file; leave out --output to write to a pipe", path)
+		pipe, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(pipe), pipe.Close())
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 	if err != nil {

@@ -136,19 +136,20 @@ func TestDoubtsAreNoted(t *testing.T) {
 
 func TestBadFilesNameTheCause(t *testing.T) {
 	for content, want := range map[string]string{
-		" \n":                                    "the file is empty",
-		"name,price\nhat,3\n":                    `"Issue key", "Ticket" or "ID" column`,
-		"id,summary\n1,Crash\nsoon,Hang\n":       `line 3: "soon" is not an issue's number`,
-		"id,summary\n1,Crash, badly\n":           "line 2 has 3 cells and the header has 2",
-		"id,summary\n1,\"Crash\n2,Hang\n":        "record on line 2",
-		`[{"title": "Crash"}]`:                   `there is no "number"`,
-		`[{"number": 1}]`:                        `neither "title" nor "body"`,
-		"[\n{\"number\": 1, \"title\": 5}]":      `line 2, issue 1: "title" cannot be a JSON number`,
-		`[{"number": 1, "title": "Crash"},`:      "cut short",
-		`[{"number": 1, "title": "Cra`:           "cut short",
-		`{"number": 1, "title": "a"}` + "\noops": `line 2: expected a JSON object and found "oops"`,
-		`{"message": "Bad credentials"}`:         "an error from the server",
-		`{"instance_id": "acme__shop-1"}`:        "repo is missing",
+		" \n":                                         "the file is empty",
+		"name,price\nhat,3\n":                         `"Issue key", "Ticket" or "ID" column`,
+		"id,summary\n1,Crash\nsoon,Hang\n":            `line 3: "soon" is not an issue's number`,
+		"id,summary\n1,Crash, badly\n":                "line 2 has 3 cells and the header has 2",
+		"id,summary\n1,\"Crash\n2,Hang\n":             "record on line 2",
+		`[{"title": "Crash"}]`:                        `there is no "number"`,
+		`[{"id": 901, "number": null, "title": "a"}]`: `"null" is not an issue's number`,
+		`[{"number": 1}]`:                             `neither "title" nor "body"`,
+		"[\n{\"number\": 1, \"title\": 5}]":           `line 2, issue 1: "title" cannot be a JSON number`,
+		`[{"number": 1, "title": "Crash"},`:           "cut short",
+		`[{"number": 1, "title": "Cra`:                "cut short",
+		`{"number": 1, "title": "a"}` + "\noops":      `line 2: expected a JSON object and found "oops"`,
+		`{"message": "Bad credentials"}`:              "an error from the server",
+		`{"instance_id": "acme__shop-1"}`:             "repo is missing",
 	} {
 		if _, _, err := readContent(t, content); !errors.Is(err, knowledge.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", content, err, want)

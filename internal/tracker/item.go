@@ -83,7 +83,7 @@ func (it item) ticket(project string, dates *calendar) (Ticket, error) {
 	}
 	ref, ok := parseRef(string(number))
 	if !ok {
-		return Ticket{}, fmt.Errorf("%q is not an issue's number or key", number)
+		return Ticket{}, fmt.Errorf("%.40q is not an issue's number or key", number)
 	}
 	t := Ticket{
 		Ref:     ref,
@@ -136,14 +136,15 @@ func orBlank(s *string) string {
 	return *s
 }
 
-// A scalar is a JSON string or number.
+// A scalar is a JSON string or number. Null is "null", so that a number left blank is no absent one.
 type scalar string
 
 func (s *scalar) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' || data[0] == 'n' {
+	if data[0] == '"' {
 		return json.Unmarshal(data, (*string)(s))
 	}
-	return json.Unmarshal(data, (*json.Number)(s))
+	*s = scalar(data)
+	return nil
 }
 
 // names is a name, an object with a name, a list of either, or a GraphQL connection of them.
