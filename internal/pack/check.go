@@ -17,6 +17,11 @@ var (
 	commitPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 )
 
+var roles = []knowledge.Role{
+	knowledge.RoleSource, knowledge.RoleTest, knowledge.RoleChangelog, knowledge.RoleDocs,
+	knowledge.RoleVendored, knowledge.RoleGenerated, knowledge.RoleOther,
+}
+
 // Check reports why an item from elsewhere may not be stored.
 func (item Item) Check() error {
 	p := item.Precedent
@@ -32,6 +37,11 @@ func (item Item) Check() error {
 	}
 	if !slices.Contains([]knowledge.Kind{knowledge.KindFix, knowledge.KindFeature, knowledge.KindOther}, p.Kind) {
 		return fmt.Errorf("%s is of the kind %.40q, and should be a fix, a feature or other", p.ID, p.Kind)
+	}
+	for _, file := range p.Evidence.Files {
+		if !slices.Contains(roles, file.Role) {
+			return fmt.Errorf("%s has a file in the role %.40q, which should be one of %q", p.ID, file.Role, roles)
+		}
 	}
 	for _, path := range item.paths() {
 		if path != "" && !filepath.IsLocal(path) {

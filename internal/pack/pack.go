@@ -3,11 +3,14 @@ package pack
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"lingxi/knowledge"
 )
@@ -100,9 +103,12 @@ func (r *reader) take(line []byte) error {
 		Format string `json:"format"`
 	}
 	var mismatch *json.UnmarshalTypeError
+	var date *time.ParseError
 	switch err := json.Unmarshal(line, &item); {
 	case errors.As(err, &mismatch) && mismatch.Field != "":
 		return fmt.Errorf("%s cannot be a JSON %s", fieldName(mismatch.Field), mismatch.Value)
+	case errors.As(err, &date):
+		return fmt.Errorf("%.40q is not a time in RFC 3339, such as 2024-01-31T12:00:00Z", date.Value)
 	case err != nil:
 		return fmt.Errorf("this is not a whole precedent in JSON: %w", err)
 	case item.Format != "":
@@ -122,12 +128,14 @@ func (r *reader) take(line []byte) error {
 func (r *reader) takeHeader(line []byte) error {
 	err := json.Unmarshal(line, &r.header)
 	switch {
+	case r.header.Format != format && bytes.Contains(line, []byte(format)):
+		return fmt.Errorf("the header must be one JSON object on a line of its own: %w", cmp.Or(err, errors.New("it has no format")))
 	case r.header.Format != format:
 		return errors.New(`this is not a pack, which is JSON Lines from "lingxi export" and starts with {"format":"` + format + `"`)
 	case r.header.Version > version:
 		return fmt.Errorf("the pack has version %d and this lingxi reads up to %d: upgrade lingxi", r.header.Version, version)
 	case err != nil || r.header.Version < 1:
-		return errors.New("the header needs a version, and its numbers must be JSON numbers")
+		return errors.New("the header needs a version, and its numbers must be plain integers")
 	}
 	return nil
 }

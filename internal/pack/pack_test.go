@@ -71,6 +71,9 @@ func TestFaultsAreNamed(t *testing.T) {
 	for want, content := range map[string]string{
 		"the file is empty":                        "\n",
 		"line 1: this is not a pack":               "# What past changes to shop teach\n",
+		"on a line of its own":                     "[" + clean,
+		"is not a time in RFC 3339":                edit("T12:00", " 12:00"),
+		"in the role \"Source\"":                   edit(`"role":"source"`, `"role":"Source"`),
 		"has version 2":                            edit(`"version":1`, `"version":2`),
 		"the header needs a version":               edit(`"version":1`, `"version":"one"`),
 		"holds 2 of the 5":                         strings.Join(lines[:3], ""),

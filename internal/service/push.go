@@ -83,10 +83,9 @@ func (s *Service) Pull(ctx context.Context, repo string) (int, error) {
 	items := make([]pack.Item, len(unseen))
 	for i, theirs := range unseen {
 		items[i] = pack.Item{Entry: theirs.Entry, SourceWords: theirs.SourceWords, TestWords: theirs.TestWords}
-		if err := items[i].Check(); err != nil {
-			return 0, fmt.Errorf("an entry in Qdrant is not valid: %w", err)
-		}
 	}
+	// An entry that is not valid must not block every publisher. The next publication replaces it.
+	items = slices.DeleteFunc(items, func(item pack.Item) bool { return item.Check() != nil })
 	published, err := s.shared.Repositories(ctx)
 	if err != nil {
 		return 0, err
