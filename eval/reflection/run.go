@@ -168,7 +168,7 @@ type savedCase struct {
 // solve runs the reference first, so that no model is blamed, or paid, for a case that cannot pass here.
 func (r Runner) solve(ctx context.Context, e exercise) (Result, error) {
 	file := filepath.Join(r.Out, fmt.Sprintf("%s-%s-%s.json", e.Language, path.Base(e.ID),
-		digest(r.Model.Info().Name, string(r.Format), promptHash(), e.ID, e.instructions, fmt.Sprint(e.starter, e.support))))
+		digest(fmt.Sprint(r.Model.Info()), string(r.Format), promptHash(), e.ID, e.instructions, fmt.Sprint(e.starter, e.support))))
 	if saved, ok := r.readSaved(file); ok {
 		return saved.Result, nil
 	}

@@ -13,7 +13,7 @@ import (
 func (a *app) modelCommands() []*cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check git, the store, models and the sandbox, and say how to mend what is wrong",
+		Short: "Check git, the store, models, the sandbox and Qdrant, and say how to mend what is wrong",
 		Long: `Checks what your settings name, and gives a remedy for each problem.
 It exits with 0 when nothing is broken, even if optional parts are absent.`,
 		Example: `  lingxi doctor
@@ -27,10 +27,10 @@ It exits with 0 when nothing is broken, even if optional parts are absent.`,
 			if err := show(a, diagnosis, a.printDiagnosis); err != nil || diagnosis.OK {
 				return err
 			}
-			return errors.New("something that you have set up is broken")
+			return errors.New("at least one check found something broken")
 		},
 	}
-	a.offer(cmd, "model", "no-model", "context-window", "embedder", "reranker", "rerank-model", "sandbox", "image", "env")
+	a.offer(cmd, "model", "no-model", "context-window", "embedder", "reranker", "rerank-model", "sandbox", "image", "env", "qdrant", "qdrant-ca", "qdrant-prefix")
 	return []*cobra.Command{cmd}
 }
 

@@ -66,7 +66,7 @@ func Diagnose(ctx context.Context, settings config.Settings) Diagnosis {
 	s := &Service{settings: settings}
 	checks := []func(context.Context) Check{checkGit, s.checkStore, s.checkDisk, s.checkModel}
 	checks = append(checks, s.roleChecks()...)
-	checks = append(checks, s.checkEmbedder, s.checkReranker, s.checkSandbox)
+	checks = append(checks, s.checkEmbedder, s.checkReranker, s.checkSandbox, s.checkQdrant)
 
 	diagnosis := Diagnosis{Version: Version()}
 	for _, check := range checks {
@@ -147,4 +147,21 @@ func (s *Service) checkSandbox(ctx context.Context) Check {
 		return Check{Name: "sandbox", Health: Warning, Detail: "models run commands with your rights", Remedy: "remove the setting unsandboxed"}
 	}
 	return healthy("sandbox", "%s", box.Engine())
+}
+
+func (s *Service) checkQdrant(ctx context.Context) Check {
+	const remedy = "start Qdrant, or correct its URL (the gRPC port is 6334), QDRANT_API_KEY or qdrant-ca"
+	shared, err := openShared(s.settings.Sharing)
+	if err != nil {
+		return broken("qdrant", err, remedy)
+	}
+	if shared == nil {
+		return Check{Name: "qdrant", Health: Absent, Detail: "none is named; knowledge stays on this machine"}
+	}
+	defer shared.Close()
+	repositories, err := shared.Repositories(ctx)
+	if err != nil {
+		return broken("qdrant", err, remedy)
+	}
+	return healthy("qdrant", "%s, with %s", shared.Address(), text.Count(len(repositories), "repository", "repositories"))
 }
