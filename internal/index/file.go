@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever terms, weights or stored layouts do. Indexes of another are rebuilt.
-const Version = 1
+const Version = 2
 
 var errStale = errors.New("the index is damaged, or from another version")
 

@@ -40,13 +40,13 @@ type Passage struct {
 }
 
 var (
-	titleField     = Field{"title", 1.0, 1.2, 0.3, 8}
-	problemField   = Field{"problem text", 0.5, 1.2, 0.75, 40}
+	titleField     = Field{"title", 1.2, 1.2, 0.3, 8}
+	problemField   = Field{"problem text", 0.7, 1.2, 0.75, 40}
 	pathField      = Field{"paths", 0.6, 1.2, 0.75, 8}
 	symbolField    = Field{"changed symbols", 0.7, 1.2, 0.75, 8}
-	sourceField    = Field{"changed lines", 0.6, 1.2, 0.75, 100}
-	testField      = Field{"tests", 0.5, 1.2, 0.75, 120}
-	knowledgeField = Field{"knowledge", 0.4, 1.2, 0.75, 150}
+	sourceField    = Field{"changed lines", 0.45, 1.2, 0.75, 100}
+	testField      = Field{"tests", 0.9, 1.2, 0.75, 120}
+	knowledgeField = Field{"knowledge", 0.5, 1.2, 0.75, 150}
 )
 
 // Passages is all that is searched of a precedent. Record may be nil.

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"lingxi/internal/index"
 	"lingxi/knowledge"
 )
 
@@ -47,25 +46,6 @@ func (r *run) hasDenseShortlist() bool {
 	return r.Judge != nil && slices.ContainsFunc(r.matches.Candidates, isNear)
 }
 
-// minStrength is the strength of match below which history has nothing to say.
-const minStrength = 0.8
-
-func (r *run) isRelated() bool { return r.strength() >= minStrength }
-
-// strength is the best score over the length of the query's vector, in which a word that the
-// history has never used counts most.
-func (r *run) strength() float64 {
-	if len(r.matches.Candidates) == 0 {
-		return 0
-	}
-	var length float64
-	for i, term := range r.clues.terms {
-		worth := term.Weight * index.IDF(r.matches.Frequency[i], r.matches.Size)
-		length += worth * worth
-	}
-	return r.matches.Candidates[0].Score / math.Sqrt(length)
-}
-
 func (r *run) contenders() []contender {
 	nearest := byMeaning(r.matches.Candidates)
 	denseOnly := r.DenseOnly && len(nearest) > 0
@@ -92,7 +72,7 @@ func (r *run) contenders() []contender {
 
 // worth is how much a precedent has to teach, whatever the issue.
 func worth(candidate knowledge.Candidate) float64 {
-	worth := math.Pow(float64(len(candidate.Paths)), -0.2)
+	worth := math.Pow(float64(len(candidate.Paths)), -0.2) * math.Pow(1+float64(candidate.Age)/2000, -0.1)
 	if len(candidate.Paths) > knowledge.FocusedFiles {
 		worth *= 0.2
 	}
@@ -109,7 +89,7 @@ func worth(candidate knowledge.Candidate) float64 {
 }
 
 // Once a hit covers a file, a second on it offers this share of a fresh angle.
-const repeatShare = 0.1
+const repeatShare = 0.05
 
 // minMerit is the share of the best merit below which a contender is only noise.
 const minMerit = 0.15
@@ -135,7 +115,7 @@ func (r *run) diversify(contenders []contender, count int) []contender {
 			for _, path := range c.Paths[:min(len(c.Paths), knowledge.FocusedFiles)] {
 				chance += chances[path]
 			}
-			if c.score = c.merit * math.Sqrt(min(chance, 1)); c.score > contenders[best].score {
+			if c.score = c.merit * math.Pow(min(chance, 1), 0.75); c.score > contenders[best].score {
 				best = i
 			}
 		}

@@ -29,22 +29,27 @@ func (s *Snapshot) score(c clues) *codeScores {
 	s.derive()
 	stored, count := &s.stored, len(s.stored.Files)
 	scores := &codeScores{Snapshot: s, files: make([]features, count)}
-	scores.set(content, bm25(&stored.Content, count, c.terms))
-	scores.set(contentTitle, bm25(&stored.Content, count, c.titleTerms))
-	scores.set(definedTerms, bm25(&stored.Names, count, c.terms))
-	scores.set(definedTermsTitle, bm25(&stored.Names, count, c.titleTerms))
-	scores.set(pathTerms, bm25(&stored.PathTerms, count, c.terms))
-	scores.set(pathTermsTitle, bm25(&stored.PathTerms, count, c.titleTerms))
-	scores.passages = bm25(&stored.PassageTerms, len(stored.Passages), c.terms)
-	scores.set(bestPassage, s.bestByFile(scores.passages))
-	scores.set(bestPassageTitle, s.bestByFile(bm25(&stored.PassageTerms, len(stored.Passages), c.titleTerms)))
+	scores.set(titleInFile, bm25(&stored.Content, count, c.titleTerms))
+	scores.set(titleInPassage, s.bestByFile(bm25(&stored.PassageTerms, len(stored.Passages), c.titleTerms)))
+	scores.set(titleInNames, bm25(&stored.Names, count, c.titleTerms))
+	scores.set(proseInFile, bm25(&stored.Content, count, c.proseTerms))
+	scores.passages = bm25(&stored.PassageTerms, len(stored.Passages), c.proseTerms)
+	scores.set(proseInPassage, s.bestByFile(scores.passages))
+	scores.set(termsInPath, bm25(&stored.PathTerms, count, c.terms))
+
+	rare := make([]float32, count)
+	for _, term := range c.terms {
+		list := stored.Content.List(index.KeyOf(term.Text))
+		list.AddTo(rare, term.Weight*math.Pow(index.IDF(list.Len(), count), 2.5))
+	}
+	scores.set(rareTermsInFile, rare)
 
 	pairs := make([]float32, count)
 	for _, pair := range c.pairs {
 		list := stored.Pairs.List(pair)
 		list.AddTo(pairs, index.IDF(list.Len(), count))
 	}
-	scores.set(wordPairs, pairs)
+	scores.set(pairsInFile, pairs)
 
 	scores.creditNames(c.names)
 	scores.creditPaths(c.paths)
@@ -52,12 +57,11 @@ func (s *Snapshot) score(c clues) *codeScores {
 	for i, file := range stored.Files {
 		f := &scores.files[i]
 		for named := pathNamed; named <= innermostInTrace; named++ {
-			f[named] = math.Log2(1 + min(f[named], 7))
+			if f[named] > 0 {
+				f[named] = math.Log2(1 + min(f[named], 7))
+			}
 		}
 		f[size] = math.Log(float64(file.Lines))
-		if moduleOf(file.Path) != withoutExtension(file.Path) {
-			f[isPackageIndex] = 1
-		}
 	}
 	return scores
 }
@@ -108,9 +112,6 @@ func (c *codeScores) creditNames(names []name) {
 			continue
 		}
 		credited[n.word] = true
-		if n.inTitle {
-			c.share(stemNamed, c.endings[strings.ToLower(n.word)], 1)
-		}
 		if len(definitions) > maxDefinitions {
 			continue
 		}
@@ -119,11 +120,7 @@ func (c *codeScores) creditNames(names []name) {
 			worth /= 2
 		}
 		for _, i := range definitions {
-			file := &c.files[c.stored.Passages[i].File]
-			file[nameDefined] += worth
-			if n.inTitle {
-				file[nameDefinedTitle] += worth
-			}
+			c.files[c.stored.Passages[i].File][nameDefined] += worth
 			c.passages[i] *= 1 + float32(worth)/2
 		}
 	}
@@ -205,7 +202,7 @@ func (s *Snapshot) endingIn(wanted string, spell func(string) string) (files []i
 func (c *codeScores) likeliest() []string {
 	scores := make([]float32, len(c.files))
 	for i := range c.files {
-		if f := &c.files[i]; slices.Max(f[:votes]) > 0 {
+		if f := &c.files[i]; slices.Max(f[:bestVote]) > 0 {
 			scores[i] = float32(math.Exp(f.dot(&weights)))
 		}
 	}

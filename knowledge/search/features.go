@@ -4,56 +4,63 @@ package search
 type feature int
 
 const (
-	// BM25 of the issue, or of its title, against the snapshot; each as a share of the best file's.
-	content feature = iota
-	contentTitle
-	bestPassage
-	bestPassageTitle
-	wordPairs
-	definedTerms
-	definedTermsTitle
-	pathTerms
-	pathTermsTitle
+	// BM25 against the snapshot, as a share of the best file's: of the title, of the title and the
+	// prose, or of the whole issue.
+	titleInFile feature = iota
+	titleInPassage
+	titleInNames
+	proseInFile
+	proseInPassage
+	rareTermsInFile
+	pairsInFile
+	termsInPath
 
 	// What the issue names outright, shared among the files that it could mean.
 	pathNamed
 	moduleNamed
 	nameDefined
-	nameDefinedTitle
 	memberDefined
-	stemNamed
 	inTrace
 	innermostInTrace
 
 	// The votes of the precedents that match.
-	votes
-	closeVotes
 	bestVote
+	secondVote
+	recentVotes
+	fixVotes
 	denseVotes
 
 	// What is likely before reading the issue.
 	changes
 	recentChanges
 	size
-	isPackageIndex
+
+	// How likely its neighbours are on the evidence above: in its folder, and in its precedents.
+	siblings
+	company
 
 	featureCount
 )
 
 type features [featureCount]float64
 
-// weights were fitted by TestFitWeights; docs/retrieval.md says on what.
+// weights come from TestFitWeights, except denseVotes, which is set by hand. Many changes count
+// against a file because they bring it votes whatever the issue.
 var weights = features{
-	content: 1.5, contentTitle: 1, bestPassage: 1, bestPassageTitle: 0.5, wordPairs: 1.5,
-	definedTerms: 0.5, definedTermsTitle: 0.5, pathTerms: 0.5, pathTermsTitle: 0.7,
-	pathNamed: 1.5, moduleNamed: 0.5, nameDefined: 0.5, nameDefinedTitle: 1, memberDefined: 0.7, stemNamed: 0.5,
-	inTrace: 0.3, innermostInTrace: 1,
-	votes: 1, closeVotes: 1, bestVote: 2, denseVotes: 1,
-	changes: 0.1, recentChanges: 0.2, size: 0.1, isPackageIndex: -0.3,
+	titleInFile: 0.58, titleInPassage: 0.61, titleInNames: 0.30, proseInFile: 0.62, proseInPassage: 1.46,
+	rareTermsInFile: 0.52, pairsInFile: 0.45, termsInPath: 0.96,
+	pathNamed: 2.33, moduleNamed: 0.98, nameDefined: 0.41, memberDefined: 0.58, inTrace: 0.15, innermostInTrace: 1.86,
+	bestVote: 1.21, secondVote: 1.12, recentVotes: 1.35, fixVotes: 0.79, denseVotes: 1,
+	changes: -0.42, recentChanges: 0.28, size: 0.07,
+	siblings: 0.51, company: 1.78,
 }
 
 // historyWeights stand in for weights when there is no snapshot.
-var historyWeights = features{votes: 2, closeVotes: 2, bestVote: 4, denseVotes: 1, changes: 0.1, recentChanges: 0.2}
+var historyWeights = features{
+	bestVote: 2.28, secondVote: 1.65, recentVotes: 3.50, fixVotes: 1.18, denseVotes: 1,
+	changes: -0.46, recentChanges: 0.33,
+	siblings: 0.93, company: 1.93,
+}
 
 func (f *features) dot(other *features) float64 {
 	var sum float64

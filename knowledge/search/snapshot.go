@@ -190,7 +190,7 @@ type Passage struct {
 
 // Search ranks the snapshot's definitions against a query.
 func (s *Snapshot) Search(query string, limit int) []Passage {
-	scores := bm25(&s.stored.PassageTerms, len(s.stored.Passages), readClues(query).terms)
+	scores := bm25(&s.stored.PassageTerms, len(s.stored.Passages), readVocabulary("", query).terms)
 	var found []Passage
 	for _, i := range index.Top(scores, limit) {
 		p := s.stored.Passages[i]

@@ -80,7 +80,7 @@ func (r *run) summarise(ctx context.Context) {
 		return
 	}
 	r.summary = summary
-	r.clues.weighTerms(r.clues.summary.Problem+"\n"+summary.Problem, r.query.Text+"\n"+summary.text())
+	r.clues.vocabulary = readVocabulary(r.clues.summary.Problem+"\n"+summary.Problem, r.query.Text+"\n"+summary.text())
 }
 
 func ask[Answer, Data any](ctx context.Context, model llm.Model, prompt string, data Data, check func(context.Context, *Answer) error) (answer Answer, err error) {

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
 
 	"lingxi/knowledge"
@@ -31,18 +32,14 @@ func (r *run) rankFiles(likeliest []string) []rankedFile {
 	if r.code == nil {
 		model = &historyWeights
 	}
-	var total float64
 	for i := range b.files {
-		file := &b.files[i]
-		activity := r.matches.Activity[file.path]
-		file.features[changes] = math.Log1p(float64(activity.Changes))
-		file.features[recentChanges] = math.Log1p(float64(activity.Recent))
-		file.chance = math.Exp(file.features.dot(model))
-		total += file.chance
+		activity := r.matches.Activity[b.files[i].path]
+		b.files[i].features[changes] = math.Log1p(float64(activity.Changes))
+		b.files[i].features[recentChanges] = math.Log1p(float64(activity.Recent))
 	}
-	for i := range b.files {
-		b.files[i].chance /= total
-	}
+	b.estimate(model)
+	b.consultNeighbours(r.matches.Candidates)
+	b.estimate(model)
 	slices.SortFunc(b.files, func(x, y rankedFile) int { return cmp.Or(cmp.Compare(y.chance, x.chance), cmp.Compare(x.path, y.path)) })
 	return b.files
 }
@@ -71,6 +68,44 @@ func (b *ballot) file(path string) *features {
 	return &b.files[i].features
 }
 
+// estimate sets the chances by softmax.
+func (b *ballot) estimate(model *features) {
+	var total float64
+	for i := range b.files {
+		b.files[i].chance = math.Exp(b.files[i].features.dot(model))
+		total += b.files[i].chance
+	}
+	for i := range b.files {
+		b.files[i].chance /= total
+	}
+}
+
+// consultNeighbours tells each file the first estimate for the others in its folder and precedents.
+func (b *ballot) consultNeighbours(candidates []knowledge.Candidate) {
+	folders := map[string]float64{}
+	for _, file := range b.files {
+		folders[path.Dir(file.path)] += file.chance
+	}
+	for i, file := range b.files {
+		b.files[i].features[siblings] = math.Sqrt(max(folders[path.Dir(file.path)]-file.chance, 0))
+	}
+	for _, candidate := range candidates {
+		if len(candidate.Paths) > knowledge.FocusedFiles {
+			continue
+		}
+		var members []*rankedFile
+		var together float64
+		for _, name := range candidate.Paths {
+			if i, ok := b.at[name]; ok {
+				members, together = append(members, &b.files[i]), together+b.files[i].chance
+			}
+		}
+		for _, file := range members {
+			file.features[company] = max(file.features[company], math.Sqrt(max(together-file.chance, 0)/float64(len(candidate.Paths))))
+		}
+	}
+}
+
 // countVotes has each precedent divide its vote among its files.
 func (b *ballot) countVotes(candidates []knowledge.Candidate) {
 	for rank, candidate := range candidates {
@@ -83,15 +118,20 @@ func (b *ballot) countVotes(candidates []knowledge.Candidate) {
 			if f == nil {
 				continue
 			}
+			if f[bestVote] > 0 {
+				f[secondVote] = max(f[secondVote], match)
+			}
 			f[bestVote] = max(f[bestVote], match/math.Pow(files, 0.1))
-			if rank < matchLimit {
-				f[votes] += match * match / files
-				f[closeVotes] += math.Pow(match, 6) / files
+			if vote := match * match * match / files; rank < matchLimit {
+				f[recentVotes] += vote / (1 + float64(candidate.Age)/knowledge.RecentSpan)
+				if candidate.Kind == knowledge.KindFix {
+					f[fixVotes] += vote
+				}
 			}
 		}
 	}
-	b.scale(votes)
-	b.scale(closeVotes)
+	b.scale(recentVotes)
+	b.scale(fixVotes)
 }
 
 func (b *ballot) countDenseVotes(nearest []knowledge.Candidate) {

@@ -1,0 +1,80 @@
+package index
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"lingxi/knowledge"
+)
+
+func TestTerms(t *testing.T) {
+	for text, want := range map[string]string{
+		"parseHTTPHeader":             "parsehttpheader pars http header",
+		"get_URLs":                    "geturls get url",
+		"the Cookies are not saving!": "cooki save",
+		"__init__ 404 12345678 x":     "init 404",
+		"连接超时 Größe":                  "连接 接超 超时 größe",
+		"3f2a91c07be4d5":              "",
+	} {
+		var got []string
+		for word := range Words(text) {
+			got = append(got, Split(word)...)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q gave %q", text, got)
+		}
+	}
+}
+
+// A cut-off must give what an index of the admitted precedents alone would.
+func TestACutOffHidesEverythingBeyondIt(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	words := strings.Fields("cache cookie header parser retry socket token window")
+	word := func() string { return words[random.IntN(len(words))] }
+	for range 50 {
+		var all, admitted []knowledge.Document
+		cutoff := knowledge.Cutoff{Through: random.IntN(40)}
+		for position := 1; position <= 40; position++ {
+			document := knowledge.Document{SourceWords: word() + " " + word(), Precedent: knowledge.Precedent{
+				ID: fmt.Sprint(position), Position: position, Title: word() + " " + word(),
+				Evidence: knowledge.Evidence{Files: []knowledge.File{{Path: word(), Role: knowledge.RoleSource}}},
+			}}
+			if position > cutoff.Through && random.IntN(4) == 0 {
+				cutoff.Also = append(cutoff.Also, position)
+			}
+			if all = append(all, document); cutoff.Admits(position) {
+				admitted = append(admitted, document)
+			}
+		}
+		probe := knowledge.Probe{Terms: []knowledge.Term{{Text: Split(word())[0], Weight: 2}, {Text: Split(word())[0], Weight: 1}},
+			Limit: 5, Paths: []string{word()}, Cutoff: knowledge.Everything()}
+		want := BuildHistory(admitted, nil, nil).Match(probe, nil)
+		probe.Cutoff = cutoff
+		if diff := cmp.Diff(want, BuildHistory(all, nil, nil).Match(probe, nil)); diff != "" {
+			t.Fatalf("cut off at %+v:\n%s", cutoff, diff)
+		}
+	}
+}
+
+func TestTopAgreesWithSorting(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 100 {
+		scores := make([]float32, random.IntN(50))
+		var want []int
+		for i := range scores {
+			if scores[i] = float32(random.IntN(8)); scores[i] > 0 {
+				want = slices.Insert(want, 0, i)
+			}
+		}
+		slices.SortStableFunc(want, func(x, y int) int { return int(scores[y] - scores[x]) })
+		n := random.IntN(10)
+		if got := Top(scores, n); !slices.Equal(got, want[:min(n, len(want))]) {
+			t.Fatalf("Top(%v, %d) = %v", scores, n, got)
+		}
+	}
+}
