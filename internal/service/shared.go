@@ -74,20 +74,3 @@ func (s *Service) renames(ctx context.Context, repo string) ([]knowledge.Rename,
 	}
 	return s.store.Ledger(repo).Renames(ctx)
 }
-
-func (s *Service) checkQdrant(ctx context.Context) Check {
-	const name, remedy = "qdrant", "start it (docker compose up -d), or correct LINGXI_QDRANT; until then, mining keeps its work"
-	shared, err := openShared(s.settings.Sharing)
-	if err != nil {
-		return broken(name, err, remedy)
-	}
-	if shared == nil {
-		return Check{Name: name, Health: Absent, Detail: "none is set; knowledge stays in this home"}
-	}
-	defer shared.Close()
-	repositories, err := shared.Repositories(ctx)
-	if err != nil {
-		return broken(name, err, remedy)
-	}
-	return healthy(name, "%s holds %s", shared.Address(), text.Count(len(repositories), "repository", "repositories"))
-}
