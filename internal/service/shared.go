@@ -10,7 +10,6 @@ import (
 
 	"lingxi/config"
 	"lingxi/internal/swedata"
-	"lingxi/internal/text"
 	"lingxi/knowledge"
 	"lingxi/store/qdrant"
 	"lingxi/store/sqlite"

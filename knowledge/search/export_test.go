@@ -1,8 +1,13 @@
 package search
 
-import "context"
+import (
+	"context"
 
-// What fitting needs of a search.
+	"lingxi/internal/text"
+	"lingxi/knowledge"
+)
+
+// What fitting and benchmarks need of a search.
 
 const FeatureCount = int(featureCount)
 
@@ -16,4 +21,10 @@ func (s Searcher) Features(ctx context.Context, query Query) (paths []string, va
 		paths, values = append(paths, file.path), append(values, file.features)
 	}
 	return paths, values, nil
+}
+
+// Candidates is the candidate stage alone: from an issue's text to the best precedents by its terms.
+func (s Searcher) Candidates(ctx context.Context, repo, issue string) (knowledge.Matches, error) {
+	terms := readVocabulary(text.FirstLine(issue), issue).terms
+	return s.Catalog.Match(ctx, repo, knowledge.Probe{Terms: terms, Cutoff: knowledge.Everything(), Limit: matchLimit})
 }
