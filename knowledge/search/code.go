@@ -35,6 +35,10 @@ func (s *Snapshot) score(c clues) *codeScores {
 	scores.set(proseInFile, bm25(&stored.Content, count, c.proseTerms))
 	scores.passages = bm25(&stored.PassageTerms, len(stored.Passages), c.proseTerms)
 	scores.set(proseInPassage, s.bestByFile(scores.passages))
+	// Within a file, pasted code and traces help to tell its definitions apart.
+	for i, score := range bm25(&stored.PassageTerms, len(stored.Passages), c.terms) {
+		scores.passages[i] += score
+	}
 	scores.set(termsInPath, bm25(&stored.PathTerms, count, c.terms))
 
 	rare := make([]float32, count)

@@ -56,6 +56,9 @@ func (r *run) strength() (strength, known float64) {
 		if isForeign(term) && !sharesScript {
 			continue
 		}
+		if isForeign(term) && r.matches.Frequency[i] == 0 {
+			term.Weight /= 2 // about half of all pairs of characters straddle two words
+		}
 		worth := term.Weight * index.IDF(r.matches.Frequency[i], r.matches.Size)
 		squares, total = squares+worth*worth, total+term.Weight
 		if r.matches.Frequency[i] > 0 {

@@ -94,9 +94,18 @@ func TestEachKindOfClueFindsItsPrecedent(t *testing.T) {
 	} {
 		result := s.search(issue, "")
 		if len(result.Precedents) == 0 || result.Precedents[0].Files[0] != want || len(result.Precedents[0].Why) == 0 ||
-			result.Suspects[0].Path != want || len(result.Suspects[0].Symbols) != 1 {
+			result.Suspects[0].Path != want {
 			t.Errorf("%q gave %q and %+v", issue, titles(result), result.Suspects)
 		}
+	}
+}
+
+func TestSuspectsNameTheLikelySymbols(t *testing.T) {
+	s := newShop(t)
+	s.Commit("Add more", gittest.Files{"shop/mail.py": function("sign", "0") + function("send_receipt", "0") + function("bounce", "0")})
+	s.mine()
+	if got := s.search("Crash\n\n  File \"/srv/shop/mail.py\", line 5, in send_receipt", "").Suspects[0]; !slices.Equal(got.Symbols, []string{"send_receipt"}) {
+		t.Errorf("got %+v", got)
 	}
 }
 
