@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"lingxi/internal/code"
 	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
@@ -165,8 +166,23 @@ func load(c Case) (exercise, error) {
 		return exercise{}, errors.New("it lacks .docs/instructions.md, or lists no solution file")
 	}
 	maps.DeleteFunc(e.support, func(name, _ string) bool { _, editable := e.starter[name]; return editable || isHidden(name) })
+	e.adoptUnlistedStubs(listed.Files.Example)
 	e.reference = e.findReference(all, listed.Files.Example)
 	return e, nil
+}
+
+// adoptUnlistedStubs deals with blank files that the reference fills but that are not listed as the
+// solution, and with which no answer could build. Tests are dropped, and the rest may be edited.
+func (e exercise) adoptUnlistedStubs(examples []string) {
+	for _, example := range examples {
+		name := strings.TrimPrefix(path.Clean(example), metaFolder+"/")
+		if content, present := e.support[name]; present && content == "" {
+			delete(e.support, name)
+			if code.RoleOf(name) != knowledge.RoleTest {
+				e.starter[name] = ""
+			}
+		}
+	}
 }
 
 func isHidden(name string) bool {
@@ -215,7 +231,7 @@ func (e exercise) findReference(all files, examples []string) files {
 		}
 		name := strings.Replace(strings.TrimPrefix(example, metaFolder+"/"), "src/reference/", "src/main/", 1)
 		alike := slices.DeleteFunc(e.starter.names(), func(s string) bool { return path.Ext(s) != path.Ext(name) })
-		if base := path.Base(name); len(alike) == 1 && (strings.HasPrefix(base, "example") || strings.HasPrefix(base, "proof.")) {
+		if len(alike) == 1 && (strings.HasPrefix(name, "example.") || strings.HasPrefix(name, "proof.")) {
 			name = alike[0]
 		}
 		reference[name] = all.text(example)

@@ -171,3 +171,16 @@ func TestASmallerSampleIsPartOfALargerOne(t *testing.T) {
 		t.Errorf("got %v, %v and %v", small, large, other)
 	}
 }
+
+func TestBlankFilesThatOnlyTheReferenceFillsCannotDoomAnAnswer(t *testing.T) {
+	cases, _ := Find(benchmark(t, map[string]files{"go/sum": {
+		".docs/instructions.md": ".",
+		".meta/config.json":     `{"files":{"solution":["sum.go"],"example":[".meta//sum.go",".meta//example_test.go",".meta//carry.go"]}}`,
+		".meta/sum.go":          "sum", ".meta/example_test.go": "example", ".meta/carry.go": "carry",
+		"sum.go": "", "example_test.go": "", "carry.go": "", "sum_test.go": "test",
+	}}), Selection{})
+	e, err := load(cases[0])
+	if !slices.Equal(e.starter.names(), []string{"carry.go", "sum.go"}) || !slices.Equal(e.support.names(), []string{"sum_test.go"}) || e.reference["sum.go"] != "sum" {
+		t.Errorf("got %+v, %v", e, err)
+	}
+}
