@@ -15,8 +15,8 @@ func (h *History) Choose(probe knowledge.Probe, scores []float32, neighbours []N
 	v := h.viewAt(probe.Cutoff)
 	matches := knowledge.Matches{Size: v.size(), Activity: map[string]knowledge.Activity{}}
 	similarities := v.similarities(neighbours)
-	for i := range h.Precedents {
-		if at := h.Precedents[i].SupersededAt; at != 0 && probe.Cutoff.Admits(at) {
+	for _, i := range h.superseded {
+		if probe.Cutoff.Admits(h.Precedents[i].SupersededAt) {
 			scores[i], similarities[i] = 0, 0
 		}
 	}

@@ -17,10 +17,11 @@ type History struct {
 	Lineages   []Lineage
 	Postings   Postings
 
-	once      sync.Once
-	changesOf [][]int32          // for each lineage, the precedents that changed it
-	named     map[string][]int32 // the lineages that ever had a name
-	byID      map[string]int
+	once       sync.Once
+	changesOf  [][]int32          // for each lineage, the precedents that changed it
+	named      map[string][]int32 // the lineages that ever had a name
+	byID       map[string]int
+	superseded []int
 }
 
 // A Summary is what the index knows of a precedent besides its terms.
@@ -71,6 +72,9 @@ func (h *History) derive() {
 	h.byID = make(map[string]int, len(h.Precedents))
 	for i, precedent := range h.Precedents {
 		h.byID[precedent.ID] = i
+		if precedent.SupersededAt != 0 {
+			h.superseded = append(h.superseded, i)
+		}
 		for _, lineage := range precedent.Files {
 			h.changesOf[lineage] = append(h.changesOf[lineage], int32(i))
 		}

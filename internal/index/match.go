@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"sort"
 
 	"lingxi/knowledge"
@@ -80,26 +81,38 @@ func (v view) similarities(neighbours []Neighbour) []float32 {
 	return similarities
 }
 
-// eachChange visits the admitted precedents that changed the file now at path.
-func (v view) eachChange(path string, visit func(i int)) {
+// changesAt gives, for each lineage now at a path, all the precedents that changed it, in order.
+func (v view) changesAt(path string, yield func([]int32)) {
 	for _, lineage := range v.named[path] {
-		if v.Lineages[lineage].NameAt(v.cutoff) != path {
-			continue
-		}
-		for _, i := range v.changesOf[lineage] {
-			if v.admits(int(i)) {
-				visit(int(i))
-			}
+		if v.Lineages[lineage].NameAt(v.cutoff) == path {
+			yield(v.changesOf[lineage])
 		}
 	}
 }
 
+// eachChange visits the admitted precedents that changed the file now at path.
+func (v view) eachChange(path string, visit func(i int)) {
+	v.changesAt(path, func(changes []int32) {
+		for _, i := range changes {
+			if v.admits(int(i)) {
+				visit(int(i))
+			}
+		}
+	})
+}
+
 func (v view) activity(path string) knowledge.Activity {
 	var activity knowledge.Activity
-	v.eachChange(path, func(i int) {
-		activity.Changes++
-		if v.age(i) < knowledge.RecentSpan {
-			activity.Recent++
+	v.changesAt(path, func(changes []int32) {
+		end, _ := slices.BinarySearch(changes, int32(v.prefix))
+		recent, _ := slices.BinarySearch(changes[:end], int32(v.size()-knowledge.RecentSpan))
+		activity.Changes, activity.Recent = activity.Changes+end, activity.Recent+end-recent
+		for _, i := range changes[end:] {
+			if v.admits(int(i)) {
+				if activity.Changes++; v.age(int(i)) < knowledge.RecentSpan {
+					activity.Recent++
+				}
+			}
 		}
 	})
 	return activity

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/kljensen/snowball/english"
 )
 
@@ -106,8 +107,17 @@ func stem(part string) string {
 	if len(part) <= 3 || utf8.RuneCountInString(part) != len(part) {
 		return part
 	}
-	return english.Stem(part, true)
+	stemmed, ok := stems.Get(part)
+	if !ok {
+		part = strings.Clone(part) // it may be a slice of a large text
+		stemmed = english.Stem(part, true)
+		stems.Add(part, stemmed)
+	}
+	return stemmed
 }
+
+// stems is a cache, since stemming costs more than all else in reading a query.
+var stems, _ = lru.New[string, string](1 << 15) // fails only for a size below 1
 
 // parts splits snake_case and camelCase, and lower-cases: "parseHTTPHeader" is parse, http, header.
 func parts(word string) []string {
