@@ -43,7 +43,7 @@ The API key is read from LINGXI_QDRANT_API_KEY.`,
 		Args: cobra.NoArgs,
 	}
 	ref := repoFlag(cmd)
-	force := cmd.Flags().Bool("force", false, "replace a published history that is longer than this one, or unrelated to it")
+	force := cmd.Flags().Bool("force", false, "replace a published history that is longer than this one or unrelated to it, and its issue text")
 	a.offerPublishing(cmd)
 	a.offer(cmd, "embedder")
 	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, _ []string) error {

@@ -18,7 +18,7 @@ func TestSharingScripts(t *testing.T) {
 	repo.Commit("Start", gittest.Files{"cart.py": "total = 0\n", "auth.py": "age = 0\n", "gifts.py": "wrap = 0\n"})
 	repo.Commit("Fixed #1 -- Clamped the sum", gittest.Files{"cart.py": "total = max(0, price)\n"})
 	repo.Commit("Fixed #2 -- Paper", gittest.Files{"gifts.py": "wrap = paper\n"})
-	repo.Commit("Fix early logout", gittest.Files{"auth.py": "age = 3600\n"})
+	tip := repo.Commit("Fix early logout", gittest.Files{"auth.py": "age = 3600\n"})
 
 	// GitHub, where acme/shop has one issue, and acme/flaky breaks off after it.
 	gitHub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -38,7 +38,7 @@ func TestSharingScripts(t *testing.T) {
 	model := serveDistiller(t, distiltest.Model())
 
 	runScripts(t, "sharing", func(env *testscript.Env) error {
-		env.Vars = append(env.Vars, "REPO="+repo.Dir, "OPENAI_BASE_URL="+model, "GITHUB_API_URL="+gitHub.URL,
+		env.Vars = append(env.Vars, "REPO="+repo.Dir, "TIP="+tip, "OPENAI_BASE_URL="+model, "GITHUB_API_URL="+gitHub.URL,
 			"QDRANT="+qdranttest.Start(t).URL, "DOWN="+down.URL)
 		return nil
 	})

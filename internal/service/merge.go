@@ -36,6 +36,7 @@ type merge struct {
 
 	prefers      func(theirs, ours *knowledge.Record) bool
 	replacesText bool
+	ignoresText  bool
 
 	additions sqlite.Additions
 	report    MergeReport
@@ -124,7 +125,7 @@ func (m *merge) takeText(item pack.Item) {
 	ours, known := m.stored[theirs.ID]
 	switch {
 	case theirs.Problem.Source != knowledge.SourceTracker || theirs.Learned || ours.Problem == theirs.Problem:
-	case !known && item.Record == nil && item.Draft == nil:
+	case m.ignoresText, !known && item.Record == nil && item.Draft == nil:
 	case ours.Problem.Source != knowledge.SourceTracker || m.replacesText:
 		m.additions.Issues = append(m.additions.Issues, sqlite.Issue{ID: theirs.ID, Text: theirs.Problem.Text, Kind: theirs.Kind})
 		m.report.Issues++

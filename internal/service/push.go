@@ -14,7 +14,7 @@ import (
 // A PushRequest asks for a repository of this home to be published to Qdrant.
 type PushRequest struct {
 	Repo string
-	// Force replaces a published history that is longer, or unrelated.
+	// Force replaces a published history that is longer or unrelated, and issue text that is not here.
 	Force bool
 	// Progress is as in a MineRequest.
 	Progress func(stage string, done, total int)
@@ -47,7 +47,7 @@ func (s *Service) Push(ctx context.Context, request PushRequest) (PushReport, er
 		return report, err
 	}
 	defer unlock()
-	if report.Received, err = s.Pull(ctx, request.Repo); err != nil {
+	if report.Received, err = s.pull(ctx, request.Repo, request.Force); err != nil {
 		return report, err
 	}
 	snapshot, err := s.snapshotToPublish(ctx, request)
@@ -72,6 +72,10 @@ func (s *Service) Pull(ctx context.Context, repo string) (int, error) {
 	if s.shared == nil {
 		return 0, nil
 	}
+	return s.pull(ctx, repo, false)
+}
+
+func (s *Service) pull(ctx context.Context, repo string, onlyRecords bool) (int, error) {
 	ours, err := s.storedSnapshot(ctx, repo)
 	if err != nil {
 		return 0, err
@@ -95,6 +99,7 @@ func (s *Service) Pull(ctx context.Context, repo string) (int, error) {
 		return 0, err
 	}
 	m.prefers = func(theirs, ours *knowledge.Record) bool { return theirs.Abstracted.At.After(ours.Abstracted.At) }
+	m.ignoresText = onlyRecords
 	merged, err := m.apply(ctx, items)
 	return merged.Added + merged.Replaced, err
 }

@@ -59,6 +59,9 @@ func (s *Service) Entries(ctx context.Context, repoName string, filter knowledge
 // Patch returns a precedent's diff with secrets redacted: source first, then tests, then the rest.
 // When git no longer has it, the one that its record was distilled from stands in.
 func (s *Service) Patch(ctx context.Context, repo knowledge.Repository, entry knowledge.Entry) (string, error) {
+	if repo.GitDir == "" && entry.Record == nil {
+		return "", knowledge.Errorf(knowledge.ErrNotFound, "Qdrant holds the patches of distilled precedents only; in a clone, run git show %.12s", entry.Precedent.Commit)
+	}
 	patch, err := s.patchFromGit(ctx, repo, entry.Precedent)
 	if (err != nil || patch == "") && entry.Record != nil {
 		return entry.Record.Patch, nil

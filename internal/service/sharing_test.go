@@ -172,6 +172,11 @@ func TestPushingLosesNobodysWork(t *testing.T) {
 	if got := payer.push(); got.Received != 1 || got.Sent != 0 || payer.entry("HEAD~").Record.Abstracted.Model != "test/newer" {
 		t.Errorf("the first again: %+v, want the newer record received and nothing sent", got)
 	}
+
+	payer.must(payer.store.Ledger("project").ForgetIssues(t.Context()))
+	if got, err := payer.Push(t.Context(), PushRequest{Repo: "project", Force: true}); got.Sent != 1 || err != nil {
+		t.Errorf("taking an issue's text back: %+v and error %v, want its precedent sent", got, err)
+	}
 }
 
 func TestAReplicaAnswersFromQdrantAlone(t *testing.T) {
