@@ -48,10 +48,13 @@ func (s *Service) Close() error {
 	return s.store.Close()
 }
 
+// release is set by scripts/release.
+var release string
+
 // Version is the version of this build.
 func Version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
+	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return build.Main.Version
 	}
-	return "(unknown)"
+	return release
 }
