@@ -46,7 +46,7 @@ func TestBrowsing(t *testing.T) {
 		{"view", `{"path":"pkg/long.py","start":500}`, "error: there are no lines 500 to 619; the file has 404"},
 		{"view", `{"path":"pkg/gone.py"}`, "error: pkg/gone.py: file does not exist; list pkg to see what is there"},
 		{"view", `{"path":"logo.png"}`, "error: logo.png is a binary file"},
-		{"search", `{"text":"cookie"}`, "pkg/jar.py\n  1: class Cookie:\npkg/long.py\n  404: return Cookie()\na_test.py\n  1: Cookie()\n"},
+		{"search", `{"text":"cookie"}`, "pkg/jar.py\n  1: class Cookie:\npkg/long.py\n  404: return Cookie()  [in Big.last]\na_test.py\n  1: Cookie()\n"},
 		{"search", `{"text":"^class C.*:$","regex":true,"path":"pkg"}`, "pkg/jar.py\n  1: class Cookie:\n"},
 		{"search", `{"text":"jar"}`, "file named so: pkg/jar.py\nNo line matches. Try a shorter text, such as one identifier.\n"},
 	} {

@@ -18,7 +18,7 @@ import (
 
 const (
 	maxShownMatches = 60
-	minShownPerFile = 5
+	minShownPerFile = 8
 	maxNamedFiles   = 10
 )
 
@@ -84,16 +84,7 @@ func search(ctx context.Context, tree fs.FS, in searchInput) (string, error) {
 		if !matches(content) {
 			return
 		}
-		file := fileMatches{name: name, rank: searchRank(name)}
-		for i, line := range Lines(content) {
-			if !matches(line) {
-				continue
-			}
-			if file.count++; file.count <= maxShownMatches {
-				file.lines = append(file.lines, fmt.Sprintf("%d: %s", i+1, text.Clip(strings.TrimSpace(line), 200)))
-			}
-		}
-		if file.count > 0 {
+		if file := matchLines(name, content, matches); file.count > 0 {
 			found = append(found, file)
 		}
 	})
@@ -101,6 +92,24 @@ func search(ctx context.Context, tree fs.FS, in searchInput) (string, error) {
 		return "", err
 	}
 	return report(found, named), nil
+}
+
+func matchLines(name, content string, matches func(string) bool) fileMatches {
+	file, outline := fileMatches{name: name, rank: searchRank(name)}, code.Outline(name, content)
+	for i, line := range Lines(content) {
+		if !matches(line) {
+			continue
+		}
+		if file.count++; file.count > maxShownMatches {
+			continue
+		}
+		shown := fmt.Sprintf("%d: %s", i+1, text.Clip(strings.TrimSpace(line), 200))
+		if within, ok := code.Enclosing(outline, i+1); ok && within.Line != i+1 {
+			shown += "  [in " + within.Qualified() + "]"
+		}
+		file.lines = append(file.lines, shown)
+	}
+	return file
 }
 
 func matcher(in searchInput) (func(string) bool, error) {

@@ -140,7 +140,8 @@ func (d Distiller) studyTask(ctx context.Context, s *subject) (agent.Task[knowle
 	}
 	if d.deep() {
 		task.Tools, task.Limits = tools.ReadOnly(s.Snapshot), deepLimits
-		task.Prompt, err = s.patchMaterial().render(min(deepMaterial, task.Room()/2))
+		shown, _ := s.gatherEdited() // which the agent would spend its first turn on
+		task.Prompt, err = shown.render(min(deepMaterial, task.Room()/2))
 		return task, err
 	}
 	gathered, err := s.gather(ctx)

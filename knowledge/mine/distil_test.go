@@ -133,7 +133,7 @@ func TestDeepDistillingBrowsesTheSnapshot(t *testing.T) {
 	model := llmtest.Script(llmtest.Call("search", `{"text":"average("}`), llmtest.Call("finish", cartFindings.Content), cartKnowledge)
 	deep := Distiller{Model: model, Depth: knowledge.DepthDeep}
 	record := mustDistil(t, deep, cartCase())
-	wantInPrompt(t, model, 1, "3: return cart.average()")
+	wantInPrompt(t, model, 1, "Mean price.", "3: return cart.average()")
 	if record.Depth != knowledge.DepthDeep || !(Distiller{Model: model}).Current(record) {
 		t.Errorf("a %s record should satisfy a light run", record.Depth)
 	}

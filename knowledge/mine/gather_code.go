@@ -30,8 +30,20 @@ const (
 // gather does for the light depth what an agent would do with tools: it reads the code around the
 // edits, and finds the callers and tests of what changed.
 func (s *subject) gather(ctx context.Context) (material, error) {
+	m, traces := s.gatherEdited()
+	m.callers.weight, m.tests.weight = 12, 4
+	err := s.trace(ctx, traces)
+	for _, t := range traces {
+		m.callers.add(t.nearest(t.uses, maxUsesPerName))
+		m.tests.add(t.nearest(t.tests, maxTestsPerName))
+	}
+	return m, err
+}
+
+// gatherEdited adds the code around the edits to the patch, and lists the definitions to trace.
+func (s *subject) gatherEdited() (material, []*nameTrace) {
 	m := s.patchMaterial()
-	m.enclosing.weight, m.callers.weight, m.tests.weight = 36, 12, 4
+	m.enclosing.weight = 36
 	var traces []*nameTrace
 	read := map[string]bool{} // a later step's diff of a file does not count lines from the snapshot
 	for _, diff := range s.diffs {
@@ -50,12 +62,7 @@ func (s *subject) gather(ctx context.Context) (material, error) {
 			traces = addTrace(traces, diff.OldName, part.within)
 		}
 	}
-	err := s.trace(ctx, traces)
-	for _, t := range traces {
-		m.callers.add(t.nearest(t.uses, maxUsesPerName))
-		m.tests.add(t.nearest(t.tests, maxTestsPerName))
-	}
-	return m, err
+	return m, traces
 }
 
 func (e *exhibit) add(piece string) {
