@@ -1,5 +1,11 @@
 package config
 
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
 // Searching holds the optional stages of retrieval.
 type Searching struct {
 	Embedder string `setting:"embedder" help:"embedding model, as ollama/NAME or openai/NAME"`
@@ -9,3 +15,19 @@ type Searching struct {
 }
 
 func defaultSearching() Searching { return Searching{Reranker: "builtin"} }
+
+// CheckStages reports settings of retrieval that make no sense, alone or together.
+func (s Settings) CheckStages() error {
+	reranker := strings.ToLower(s.Reranker)
+	switch {
+	case s.Preset != "" && !strings.EqualFold(s.Preset, "paper"):
+		return fmt.Errorf("there is no preset %q: the only one is paper", s.Preset)
+	case s.Preset != "" && (s.Model == "" || s.NoModel || s.Embedder == ""):
+		return errors.New("the preset paper needs --model and --embedder")
+	case reranker != "builtin" && reranker != "model" && !strings.HasPrefix(reranker, "http://") && !strings.HasPrefix(reranker, "https://"):
+		return fmt.Errorf("the reranker %q is not builtin, model or a URL", s.Reranker)
+	case reranker == "model" && s.Model == "":
+		return errors.New("--reranker model needs --model")
+	}
+	return nil
+}

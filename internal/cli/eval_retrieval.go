@@ -53,6 +53,7 @@ fixes of your own history.`,
 		}
 		return show(a, report, a.printRetrieval)
 	}
+	a.offerSharedReading(cmd)
 	return cmd
 }
 

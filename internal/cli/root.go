@@ -75,7 +75,13 @@ func (a *app) root() *cobra.Command {
 				return err
 			}
 			a.started = true
-			return a.declared.load(&a.settings)
+			if err := a.declared.load(&a.settings); err != nil {
+				return err
+			}
+			if err := a.settings.CheckStages(); err != nil && cmd.Flags().Lookup("preset") != nil {
+				return misuse{err}
+			}
+			return nil
 		},
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON document")
@@ -83,6 +89,7 @@ func (a *app) root() *cobra.Command {
 		a.historyCommands(), a.modelCommands(), a.resolveCommands(),
 		a.serveCommands(), a.packCommands(), a.evalCommands(),
 	)...)
+	a.arrangeHelp(root)
 	return root
 }
 

@@ -55,6 +55,7 @@ Give the whole issue, title first: error messages and stack traces are the best 
 		}
 		return show(a, result, a.printResult)
 	})
+	a.offerSharedReading(cmd)
 	return cmd
 }
 

@@ -42,6 +42,7 @@ func (a *app) showCommand() *cobra.Command {
 		}
 		return show(a, reading, func(reading service.Reading) { a.printReading(reading, *findings) })
 	})
+	a.offerSharedReading(cmd)
 	return cmd
 }
 

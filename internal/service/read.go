@@ -124,7 +124,8 @@ func (s *Service) Read(ctx context.Context, repoName, prefix string, withPatch b
 	if err != nil {
 		return Reading{}, err
 	}
-	tracer := index.NewTracer(renames)
+	// An earlier rename from the same path was of another file.
+	tracer := index.NewTracer(slices.DeleteFunc(slices.Clone(renames), func(r knowledge.Rename) bool { return r.Position <= entry.Precedent.Position }))
 	lineages := tracer.Trace(entry.Precedent)
 	tracer.Advance(math.MaxInt)
 	hit := search.Hit{Files: make([]string, len(lineages))}

@@ -77,30 +77,20 @@ func (s *Service) Query(ctx context.Context, request SearchRequest) (query searc
 // reached is left out with a note; settings that make no sense are an error.
 func (s *Service) addStages(ctx context.Context, searcher *search.Searcher) (notes []string, err error) {
 	settings := s.settings
-	paper, reranker := strings.EqualFold(settings.Preset, "paper"), strings.ToLower(settings.Reranker)
-	modelNamed := settings.Model != "" && !settings.NoModel
-	isServer := strings.HasPrefix(reranker, "http://") || strings.HasPrefix(reranker, "https://")
-	switch {
-	case settings.Preset != "" && !paper:
-		return nil, knowledge.Errorf(knowledge.ErrInvalid, "there is no preset %q: the only one is paper", settings.Preset)
-	case paper && (!modelNamed || settings.Embedder == ""):
-		return nil, knowledge.Errorf(knowledge.ErrInvalid, "the preset paper needs --model and --embedder")
-	case !isServer && reranker != "builtin" && reranker != "model":
-		return nil, knowledge.Errorf(knowledge.ErrInvalid, "the reranker %q is not builtin, model or a URL", settings.Reranker)
-	case reranker == "model" && settings.Model == "":
-		return nil, knowledge.Errorf(knowledge.ErrInvalid, "the reranker model needs --model")
+	if err := settings.CheckStages(); err != nil {
+		return nil, knowledge.Errorf(knowledge.ErrInvalid, "%w", err)
 	}
-
+	paper, isServer := settings.Preset != "", strings.Contains(settings.Reranker, "://")
 	reached := func(stage string, err error) bool {
 		if err != nil {
 			notes = append(notes, fmt.Sprintf("answered without %s: %v", stage, err))
 		}
 		return err == nil
 	}
-	if modelNamed {
+	if settings.Model != "" && !settings.NoModel {
 		if model, err := s.Model(ctx, settings.Model); reached("the model", err) {
 			searcher.Summariser = model
-			if reranker == "model" || paper && !isServer {
+			if strings.EqualFold(settings.Reranker, "model") || paper && !isServer {
 				searcher.Judge = model
 			}
 		}

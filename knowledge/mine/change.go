@@ -79,7 +79,12 @@ func (f *changedFile) readCode(diff git.FileDiff) {
 		} else {
 			f.tests = appendNew(f.tests, describedTests(lines)...)
 		}
-		symbols = appendNew(symbols, hunkSymbols(syntax, hunk.Heading, lines)...)
+		enclosing, declared := hunkSymbols(syntax, hunk.Heading, lines)
+		// Git often starts a new test's hunk in the last lines of the test before, which read the same.
+		if enclosing != "" && (f.Role == knowledge.RoleSource || len(declared) == 0) {
+			symbols = appendNew(symbols, enclosing)
+		}
+		symbols = appendNew(symbols, declared...)
 		for _, line := range lines {
 			if len(f.words) < maxWords {
 				f.words = slices.AppendSeq(f.words, index.Words(line))
@@ -111,23 +116,22 @@ func headings(diff git.FileDiff) string {
 	return name
 }
 
-// hunkSymbols names the definitions that a hunk touches. Git's heading is only the nearest one
-// above, so it counts unless the hunk starts a definition of its own or is at the top level.
-func hunkSymbols(syntax code.Syntax, heading string, lines []string) []string {
-	var symbols []string
+// hunkSymbols names the definition that a hunk starts in, and those it declares. Git's heading is
+// only the nearest above, so it counts unless the hunk starts with a definition or at the top level.
+func hunkSymbols(syntax code.Syntax, heading string, lines []string) (enclosing string, declared []string) {
 	opening := true
 	for _, line := range lines {
 		content := strings.TrimSpace(line)
 		if name, _ := syntax.Declared(content); name != "" {
-			symbols, opening = append(symbols, strings.Clone(name)), false
+			declared, opening = append(declared, strings.Clone(name)), false
 		} else if opening && content != "" && !strings.ContainsRune("@#/*", rune(content[0])) {
 			opening = false
-			if enclosing, _ := syntax.Declared(heading); enclosing != "" && (line[0] == ' ' || line[0] == '\t') {
-				symbols = append(symbols, strings.Clone(enclosing))
+			if line[0] == ' ' || line[0] == '\t' {
+				enclosing, _ = syntax.Declared(heading)
 			}
 		}
 	}
-	return symbols
+	return strings.Clone(enclosing), declared
 }
 
 var (

@@ -182,6 +182,18 @@ func TestHitsFollowRenamesAndMarkWhatIsGone(t *testing.T) {
 	}
 }
 
+func TestANewFileAtAnOldNameIsNotTheOneThatMoved(t *testing.T) {
+	s := newShop(t)
+	s.Git("mv", "shop/cart.py", "shop/basket.py")
+	s.Commit("Move the cart", nil)
+	s.Commit("Add a wheeled trolley", gittest.Files{"shop/cart.py": function("push", "'wheels'")})
+	s.mine()
+	hit := s.search("wheeled trolley", "").Precedents[0]
+	if reading := must(s.svc.Read(t.Context(), "", hit.ID, false)); len(hit.Drift)+len(reading.Drift) > 0 {
+		t.Errorf("search says %v, and show %v", hit.Drift, reading.Drift)
+	}
+}
+
 func TestTheHitsKeptOfferDifferentAngles(t *testing.T) {
 	s := newShop(t)
 	for i := range 4 {
