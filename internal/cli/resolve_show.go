@@ -76,7 +76,7 @@ func (a *app) showEvent(event resolve.Event) {
 			a.log.Line(term.Plain("  "), term.Accent(fmt.Sprintf("%-12s ", guide.ID)), term.Plain(text.Clip(guide.Title, 80)))
 		}
 	case resolve.EventStep:
-		actions := cmp.Or(strings.Join(event.Step.Actions, ", "), "replied")
+		actions := cmp.Or(strings.Join(event.Step.Actions, ", "), "no tool call")
 		a.log.Line(term.Dim(fmt.Sprintf("%s%s  (%s tokens)", who, text.Clip(actions, 64), humanize.Comma(int64(event.Step.Total.Total())))))
 	case resolve.EventAnalyst:
 		if event.Analyst.Diagnosis != nil || event.Analyst.Error != "" {

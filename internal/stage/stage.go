@@ -73,9 +73,9 @@ func Run[T, Data any](ctx context.Context, j *journal.Journal, role Role, data D
 	case !errors.Is(err, agent.ErrStopped):
 		return result.Answer, "", err
 	case result.Stop == agent.StopTokens && result.Steps == 0:
-		return answer, "", knowledge.Errorf(journal.ErrLimit, "too few tokens are left for the %s (--run-tokens)", task.Name)
+		return answer, "", knowledge.Errorf(journal.ErrLimit, "too few tokens are left for %s (--run-tokens)", task.Name)
 	case result.Stop == agent.StopTime && result.Usage.Total() == 0:
-		return answer, "", knowledge.Errorf(journal.ErrLimit, "too little time was left for the %s (--run-time)", task.Name)
+		return answer, "", knowledge.Errorf(journal.ErrLimit, "the model did not answer %s within its share of the time (--run-time)", task.Name)
 	}
 	return answer, err.Error(), nil
 }
