@@ -45,7 +45,7 @@ func Run[T, Data any](ctx context.Context, j *journal.Journal, role Role, data D
 	left := j.Remaining()
 	task.Limits.Steps = min(cmp.Or(task.Limits.Steps, left.Steps), left.Steps)
 	task.Limits.Tokens = max(int(float64(left.Tokens)*role.Tokens), 1)
-	task.Limits.Time = max(time.Duration(float64(left.Time)*role.Time), 1)
+	task.Limits.Time = max(time.Duration(float64(left.Time)*role.Time).Round(time.Second), time.Millisecond)
 
 	path := j.Path(TrajectoryFile(task.Name))
 	model, err := resume(task.Model, path)
