@@ -115,7 +115,8 @@ func (set trialSet) calibration() []Band {
 		for _, trial := range inside {
 			stated += trial.Agent.Confidence
 		}
-		bands = append(bands, Band{from, to, stated / float64(len(inside)), inside.rate(foundWithin(1)), inside.resolveRate()})
+		located := inside.rate(func(t Trial) bool { return t.Agent.FirstRight })
+		bands = append(bands, Band{from, to, stated / float64(len(inside)), located, inside.resolveRate()})
 	}
 	return bands
 }

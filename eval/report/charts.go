@@ -112,7 +112,7 @@ func (r Report) costCharts() []chart {
 }
 
 func (r Report) localisationCharts() []chart {
-	found, mended := rateChart("right file first"), rateChart("resolved once found")
+	found, mended := rateChart("Acc@1"), rateChart("resolved once found")
 	for _, arm := range r.agents() {
 		found.addRate(arm.Name, arm.Work.Localisation[0].Rate, nil)
 		mended.addRate(arm.Name, arm.Work.Repair, nil)

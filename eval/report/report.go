@@ -37,7 +37,7 @@ const (
 	Infrastructure Status = "infrastructure"
 	// Ungraded has a patch that no grader has seen.
 	Ungraded Status = "ungraded"
-	// Pending was not started, because the run stopped first.
+	// Pending is not finished, because the run stopped first.
 	Pending Status = "pending"
 )
 
@@ -82,8 +82,10 @@ type Agent struct {
 	Files      []string `json:"files"`
 	Confidence float64  `json:"confidence"`
 	// FoundAt is the least k for which the first k of Files hold every file to mend, or 0.
-	FoundAt int        `json:"found_at"`
-	Cited   []Citation `json:"cited"`
+	// FirstRight is set if the first is among those.
+	FoundAt    int        `json:"found_at"`
+	FirstRight bool       `json:"first_right"`
+	Cited      []Citation `json:"cited"`
 	// AnyResolved says whether any candidate patch resolves the task. It is nil unless the arm
 	// asks for several and all were graded.
 	AnyResolved *bool `json:"any_resolved,omitempty"`
@@ -169,7 +171,7 @@ type Band struct {
 	From   float64 `json:"from"`
 	To     float64 `json:"to"`
 	Stated float64 `json:"stated"` // their mean
-	// Located is Acc@1, and Resolved covers those that were scored.
+	// Located is how often the first file was one to mend, and Resolved covers those that were scored.
 	Located  Rate `json:"located"`
 	Resolved Rate `json:"resolved"`
 }

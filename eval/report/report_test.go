@@ -32,7 +32,7 @@ func example() Report {
 		{Outcome: "verified", FoundAt: 2, Confidence: 0.92, Cited: checklist, AnyResolved: new(true)},
 		{Outcome: "failed", Confidence: 0.6, AnyResolved: new(true)},
 	} {
-		agent.Files, agent.Seconds = []string{"a.py"}, 30
+		agent.Files, agent.Seconds, agent.FirstRight = []string{"a.py"}, 30, agent.FoundAt == 1
 		agent.Spent = Spending{llm.Usage{Input: 1000 * (i + 1), Output: 10}, 0.5}
 		guided[i].Agent = &agent
 	}

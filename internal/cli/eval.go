@@ -15,6 +15,8 @@ func (a *app) evalCommands() []*cobra.Command {
 	cmd.AddCommand(
 		// One line for each subcommand.
 		a.evalRetrievalCommand(),
+		a.evalSwebenchCommand(),
+		a.evalTasksCommand(),
 		a.evalReflectCommand(),
 	)
 	return []*cobra.Command{cmd}

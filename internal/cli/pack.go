@@ -67,6 +67,7 @@ reads in any other clone. Markdown is for reading, and holds the distilled prece
 		}
 		return a.writePack(packed, markdown, result)
 	})
+	a.offerCorpus(cmd)
 	return cmd
 }
 

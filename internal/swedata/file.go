@@ -36,6 +36,17 @@ func Read(path string) ([]Task, error) {
 // Write replaces the file at path with tasks: an array if its name ends in .json, else JSON Lines.
 func Write(path string, tasks []Task) error { return writeRows(path, tasks) }
 
+// CheckWritable finds the faults of a path that are best found before there is anything to write.
+func CheckWritable(path string) error {
+	if info, err := os.Stat(path); path == "" || path == "-" || err == nil && !info.Mode().IsRegular() || strings.EqualFold(filepath.Ext(path), ".parquet") {
+		return knowledge.Errorf(knowledge.ErrInvalid, "cannot write to %q: name a .jsonl or .json file", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return knowledge.Errorf(knowledge.ErrInvalid, "cannot write to %s: %w", path, err)
+	}
+	return nil
+}
+
 // A row is one JSON object, and where to find it in its file.
 type row struct {
 	place  string
@@ -131,14 +142,11 @@ func writeRows[T any](path string, rows []T) error {
 	var content bytes.Buffer
 	encoder := json.NewEncoder(&content)
 	encoder.SetEscapeHTML(false)
-	var err error
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".parquet":
-		return knowledge.Errorf(knowledge.ErrInvalid, "%s: name a .jsonl or .json file; Parquet is only read", path)
-	case ".json":
+	err := CheckWritable(path)
+	if strings.EqualFold(filepath.Ext(path), ".json") {
 		encoder.SetIndent("", "  ")
-		err = encoder.Encode(append([]T{}, rows...))
-	default:
+		err = errors.Join(err, encoder.Encode(append([]T{}, rows...)))
+	} else {
 		for _, row := range rows {
 			err = errors.Join(err, encoder.Encode(row))
 		}

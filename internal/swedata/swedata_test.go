@@ -48,6 +48,7 @@ func TestReadAcceptsEverySpelling(t *testing.T) {
 		"windows":      "\ufeff\r\n" + plain + "\r\n\r\n",
 		"encoded list": `{` + identity + `,"created_at":"2022-03-03 15:14:54","FAIL_TO_PASS":"[\"a\", \"b c\"]","PASS_TO_PASS":""}`,
 		"zone":         `{` + identity + `,"created_at":"2022-03-03 16:14:54+01:00","fail_to_pass":["a","b c"],"hints_text":null}`,
+		"month name":   `{` + identity + `,"created_at":"3 Mar 2022 15:14:54","FAIL_TO_PASS":["a","b c"]}`,
 		"pandas":       `{` + identity + `,"created_at":1646320494000,"FAIL_TO_PASS":["a","b c"],"PASS_TO_PASS":null}`,
 	} {
 		t.Run(name, func(t *testing.T) { wantSample(t, save(t, "tasks.json", content)) })

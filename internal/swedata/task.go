@@ -89,16 +89,21 @@ func (t Tests) MarshalJSON() ([]byte, error) { return json.Marshal(append([]stri
 // A Date is an instant. One spelled without a zone is in UTC.
 type Date struct{ time.Time }
 
-var dateLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
-}
+// Only spellings that cannot confuse day and month are read.
+var (
+	dayLayouts  = []string{time.DateOnly, "2006/01/02", "2 Jan 2006", "Jan 2, 2006"}
+	timeLayouts = []string{"", "T15:04:05Z07:00", "T15:04:05Z0700", "T15:04:05", "T15:04Z07:00", "T15:04"}
+)
 
-// ParseDate reads the ISO 8601 spellings, with a T or a space before the time.
+// ParseDate reads a date, with or without a time after a T or a space.
 func ParseDate(spelled string) (time.Time, error) {
-	iso := strings.ToUpper(strings.Replace(strings.TrimSpace(spelled), " ", "T", 1))
-	for _, layout := range dateLayouts {
-		if instant, err := time.Parse(layout, iso); err == nil {
-			return instant.UTC(), nil
+	for _, day := range dayLayouts {
+		for _, clock := range timeLayouts {
+			for _, layout := range []string{day + clock, day + strings.Replace(clock, "T", " ", 1)} {
+				if instant, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(spelled))); err == nil {
+					return instant.UTC(), nil
+				}
+			}
 		}
 	}
 	return time.Time{}, fmt.Errorf("%.40q is not a date such as 2022-03-03 or 2022-03-03T15:14:54Z", spelled)

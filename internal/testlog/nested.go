@@ -43,7 +43,7 @@ func karma(lines []string, results Results) {
 }
 
 func phpunit(lines []string, results Results) {
-	var suite string
+	suite := "None" // as the datasets name a test outside any suite
 	for _, line := range lines {
 		if match := phpunitSuite.FindStringSubmatch(line); match != nil {
 			suite = match[1]

@@ -25,6 +25,8 @@ type Local struct {
 	Sandbox *sandbox.Sandbox
 	// Environment is the prefix or image that the sandbox was given, if any.
 	Environment string
+	// Borrowed is as in sandbox.Command.
+	Borrowed map[string]string
 	// Scratch is the folder in which copies are made.
 	Scratch string
 	Timeout time.Duration
@@ -77,7 +79,7 @@ func (l Local) Test(ctx context.Context, clone string, task swedata.Task, patch 
 		return Run{}, err
 	}
 	command := workspace.Command(script)
-	command.Timeout = l.Timeout
+	command.Timeout, command.Borrowed = l.Timeout, l.Borrowed
 	result, err := l.Sandbox.Run(ctx, command)
 	run := Run{Log: result.Output}
 	if result.Killed() {

@@ -62,6 +62,7 @@ var failedExit = regexp.MustCompile(suite.ExitMark + `:\s*-?[1-9]`)
 func (r Run) Results(format string) (results testlog.Results, fault string, err error) {
 	log := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(r.Log) // as Python reads a text file
 	_, tested, started := strings.Cut(log, suite.StartMark)
+	_, tested, _ = strings.Cut(tested, "\n")
 	tested, _, ended := strings.Cut(tested, suite.EndMark)
 	if results, err = testlog.Parse(format, tested); err == nil && len(results) == 0 {
 		results, err = testlog.Parse(format, log) // a runner's output may arrive outside the marks

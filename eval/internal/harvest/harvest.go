@@ -33,8 +33,8 @@ type Validator struct {
 	Clone string
 	// Runs is how often the tests must agree, before the fix and after it.
 	Runs int
-	// Command and Parser replace the detected runner.
-	Command, Parser string
+	// Suite, if set, replaces the detected runner.
+	Suite suite.Suite
 }
 
 // Validate fills in a task's patches, script and lists of tests from the whole diff of its fix.
@@ -76,8 +76,8 @@ func (v Validator) script(task *swedata.Task, base fs.FS, diff string) *Rejectio
 	if err != nil || len(tests.After()) == 0 {
 		return &Rejection{Reason: NoTests}
 	}
-	chosen := suite.Custom(v.Command, v.Parser, tests)
-	if v.Command == "" {
+	chosen := v.Suite.For(tests)
+	if chosen.Command == "" {
 		if chosen, err = suite.Detect(base, tests); err != nil {
 			return &Rejection{NoRunner, tests.After()[0]}
 		}

@@ -4,6 +4,7 @@ package suite
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -16,9 +17,9 @@ import (
 // A Suite is a shell command, and the format of what it prints under SWE-bench's name for it.
 type Suite struct{ Command, Parser string }
 
-// Custom is the user's own command, with the changed test files in place of {files}.
-func Custom(command, parser string, tests diffs.Patch) Suite {
-	return Suite{strings.ReplaceAll(command, "{files}", quoteAll(tests.After())), parser}
+// For puts the changed test files in place of {files}.
+func (s Suite) For(tests diffs.Patch) Suite {
+	return Suite{strings.ReplaceAll(s.Command, "{files}", quoteAll(tests.After())), s.Parser}
 }
 
 // Detect chooses a runner from the changed test files and the project's files in base.
@@ -144,4 +145,14 @@ func quoteAll(paths []string) string {
 		words[i] = quote(name)
 	}
 	return strings.Join(words, " ")
+}
+
+// ByExitStatus treats each command as one test, for runners whose output cannot be read.
+func ByExitStatus(commands []string) Suite {
+	var lines []string
+	for i, command := range commands {
+		lines = append(lines, fmt.Sprintf(`if bash -c %s; then printf '\nok'; else printf '\nnot ok'; fi; echo ' %d command-%[2]d'`, quote(command), i+1))
+	}
+	// Tracing would come between a verdict and its name.
+	return Suite{"set +x\n" + strings.Join(lines, "\n") + "\nset -x", "parse_log_tap"}
 }

@@ -1,0 +1,146 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lingxi/config"
+	"lingxi/eval/internal/grade"
+	"lingxi/eval/report"
+	"lingxi/internal/service"
+	"lingxi/knowledge"
+	"lingxi/prompts"
+	"lingxi/resolve"
+)
+
+// An issue is all of a task that reaches the service.
+type issue struct{ id, clone, base, text, image string }
+
+// describeAgents opens the models, and records all that shapes what they do.
+func (e *evaluation) describeAgents(ctx context.Context, setup *report.Setup) error {
+	s := e.settings
+	for role, name := range map[string]string{
+		"distilling": "", "analysis": s.AnalystModel, "synthesis": s.SynthesisModel,
+		"planning": s.PlannerModel, "fixing": s.FixerModel, "judging": s.JudgeModel,
+	} {
+		model, err := e.service.DefaultModel(ctx)
+		if name != "" && !s.NoModel {
+			model, err = e.service.Model(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+		if model == nil {
+			return knowledge.Errorf(knowledge.ErrUnavailable, "every arm but gold and empty needs a model: name one with --model, such as %s", service.RecommendedModel)
+		}
+		setup.Models[role] = model.Info().Name
+	}
+	setup.Prompts, setup.Settings = prompts.Hashes(), shapingSettings(s)
+	return nil
+}
+
+// shapingSettings leaves out what only paces a run, such as the budget, so that may change on resuming.
+func shapingSettings(s config.Settings) map[string]string {
+	reranker := s.Reranker
+	if strings.Contains(reranker, "://") {
+		reranker = "a server" // its address may hold a password
+	}
+	settings := map[string]string{
+		"embedder": s.Embedder, "reranker": reranker, "rerank-model": s.RerankAs, "preset": s.Preset,
+		"context-window": strconv.Itoa(s.ContextWindow), "agent-steps": strconv.Itoa(s.AgentSteps),
+		"run-tokens": strconv.Itoa(s.RunTokens), "run-time": s.RunTime.String(), "command-time": s.CommandTime.String(),
+		"command-memory": strconv.Itoa(s.CommandMiB), "max-diff-lines": strconv.Itoa(s.MaxDiffLines),
+		"env": s.Env, "image": s.Image,
+	}
+	for name, value := range settings {
+		if value == "" || value == "0" {
+			delete(settings, name)
+		}
+	}
+	return settings
+}
+
+// mine brings each clone's precedents up to date. All of its history is read, and each run is cut off at its base.
+func (e *evaluation) mine(ctx context.Context) error {
+	if !e.hasAgents() {
+		return nil
+	}
+	for _, repo := range slices.Sorted(maps.Keys(e.clones)) {
+		_, err := e.service.Mine(ctx, service.MineRequest{Repo: e.clones[repo], Progress: func(stage string, _, _ int) {
+			e.tell(0, repo+": "+stage)
+		}})
+		if err != nil {
+			return fmt.Errorf("mining %s: %w", repo, err)
+		}
+	}
+	return nil
+}
+
+// solve runs the service as `lingxi resolve` does. A run that was interrupted goes on where it stopped.
+func (e *evaluation) solve(ctx context.Context, asked issue, a arm) (attempt, error) {
+	request := service.RunRequest{
+		ID:   fmt.Sprintf("eval-%s-%.120s-%.8s", a.name, asked.id, digest(e.folder.batch, asked.id, asked.base, asked.text, asked.image)),
+		Repo: asked.clone, Base: asked.base, Issue: asked.text, Effort: "normal", Patches: a.method.candidates,
+		Guidance: a.method.guidance, Analysts: a.method.analysts, NoChecklistGate: a.method.noGate, Without: a.method.without,
+	}
+	if e.images != nil {
+		if err := e.images.Pull(ctx, asked.image); err != nil {
+			return attempt{}, err
+		}
+		request.Image, request.Env = asked.image, grade.ImagePrefix
+	}
+	run, err := e.service.Resolve(ctx, request, func(event resolve.Event) {
+		if event.Type == resolve.EventStage {
+			e.tell(0, fmt.Sprintf("%s on %s: %s", a.name, asked.id, event.Message))
+		}
+	})
+	if err != nil {
+		return attempt{}, err
+	}
+	made := attempt{Patch: run.Patch, Reason: run.Reason, Agent: e.describeRun(run)}
+	for _, candidate := range run.Candidates {
+		made.Candidates = append(made.Candidates, candidate.Patch)
+	}
+	return made, nil
+}
+
+func (e *evaluation) describeRun(run service.Run) report.Agent {
+	agent := report.Agent{
+		Run: run.ID, Outcome: string(run.Outcome), Seconds: run.Seconds,
+		Precedents: []string{}, Files: []string{}, Cited: []report.Citation{},
+	}
+	for _, guide := range run.Precedents {
+		agent.Precedents = append(agent.Precedents, guide.ID)
+	}
+	for _, spend := range run.Spent {
+		account := &agent.Spent
+		if spend.Stage == "distilling" {
+			account = &agent.Distilling
+		}
+		dollars, _ := e.service.Cost(spend.Model, spend.Usage) // without a price, the report shows no cost
+		account.Tokens, account.Dollars = account.Tokens.Plus(spend.Usage), account.Dollars+dollars
+	}
+	// A second analysis has seen repairs fail, so only the first measures localisation apart from repair.
+	if len(run.Analyses) > 0 && run.Analyses[0].Diagnosis != nil {
+		diagnosis := run.Analyses[0].Diagnosis
+		agent.Confidence = diagnosis.Confidence()
+		for _, location := range diagnosis.Locations {
+			if !slices.Contains(agent.Files, location.Path) {
+				agent.Files = append(agent.Files, location.Path)
+			}
+		}
+	}
+	cite := func(stage string, dimensions []string) {
+		for _, dimension := range dimensions {
+			agent.Cited = append(agent.Cited, report.Citation{Stage: stage, Dimension: dimension})
+		}
+	}
+	cite("analysis", run.Cited.Analysis)
+	cite("planning", run.Cited.Planning)
+	cite("fixing", run.Cited.Fixing)
+	return agent
+}

@@ -1,0 +1,113 @@
+package eval
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+
+	"lingxi/config"
+	"lingxi/eval/internal/corpus"
+	"lingxi/internal/service"
+	"lingxi/knowledge"
+	"lingxi/resolve"
+)
+
+// CorpusOptions choose the runs of a corpus.
+type CorpusOptions struct {
+	// Repo, if set, keeps only the runs on one repository.
+	Repo string
+	// Benchmarks are what the corpus must not resemble: files of tasks, or folders of practice cases.
+	Benchmarks []string
+}
+
+// A CorpusSummary counts the conversations that were written, by tag, and those left out, by reason.
+type CorpusSummary struct {
+	DirectGeneration  int `json:"direct_generation"`
+	ErrorDrivenRepair int `json:"error_driven_repair"`
+	Duplicates        int `json:"duplicates"`
+	LikeBenchmark     int `json:"like_benchmark"`
+}
+
+// WriteCorpus writes the fixer's conversation of each verified run, oldest first, as chat-format JSON Lines.
+func WriteCorpus(ctx context.Context, settings config.Settings, options CorpusOptions, w io.Writer) (summary CorpusSummary, err error) {
+	sieve, err := corpus.NewSieve(options.Benchmarks)
+	if err != nil {
+		return summary, err
+	}
+	svc, err := service.Open(ctx, settings)
+	if err != nil {
+		return summary, err
+	}
+	defer func() { err = errors.Join(err, svc.Close()) }()
+	var mined knowledge.Repository
+	if options.Repo != "" {
+		if mined, err = svc.Locate(ctx, options.Repo); err != nil {
+			return summary, err
+		}
+	}
+	runs, err := verifiedRuns(svc, mined.Name)
+	if err != nil {
+		return summary, err
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	for _, run := range runs {
+		switch work := (corpus.Work{Issue: run.Issue, Fix: run.Regression.SourcePatch, Tests: run.Regression.TestPatch}); {
+		case ctx.Err() != nil:
+			return summary, ctx.Err()
+		case sieve.LikeBenchmark(work):
+			summary.LikeBenchmark++
+		case sieve.Seen(work):
+			summary.Duplicates++
+		default:
+			if err := summary.write(encoder, svc, run); err != nil {
+				return summary, err
+			}
+		}
+	}
+	return summary, nil
+}
+
+// verifiedRuns lists those of one repository, or with "" of all, oldest first.
+func verifiedRuns(svc *service.Service, repo string) (runs []service.Run, err error) {
+	summaries, err := svc.Runs()
+	if err != nil {
+		return nil, err
+	}
+	for _, summary := range slices.Backward(summaries) {
+		if summary.Outcome != resolve.Verified || repo != "" && summary.Repo != repo {
+			continue
+		}
+		run, err := svc.Run(summary.ID)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+func (s *CorpusSummary) write(encoder *json.Encoder, svc *service.Service, run service.Run) error {
+	var fixer string
+	for _, candidate := range run.Candidates {
+		if candidate.Chosen {
+			fixer = candidate.Fixer
+		}
+	}
+	messages, err := svc.Conversation(run.ID, fixer)
+	if err != nil {
+		return err
+	}
+	example := corpus.Example{Tag: corpus.DirectGeneration, Run: run.ID, Repo: run.Repo, Model: run.Models.Fixer, Messages: corpus.Chat(messages)}
+	// The attempts at one plan follow each other, and each is shown why the earlier ones were rejected.
+	at := slices.IndexFunc(run.Attempts, func(attempt resolve.Attempt) bool { return attempt.Fixer == fixer })
+	if at > 0 && run.Attempts[at-1].Planner == run.Attempts[at].Planner || corpus.Repairs(messages) {
+		example.Tag = corpus.ErrorDrivenRepair
+		s.ErrorDrivenRepair++
+	} else {
+		s.DirectGeneration++
+	}
+	return encoder.Encode(example)
+}

@@ -1,0 +1,130 @@
+package eval
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"lingxi/eval/report"
+	"lingxi/internal/swedata"
+	"lingxi/knowledge"
+)
+
+// A folder holds an evaluation's work. Every file is replaced whole, so a killed run loses only
+// what was under way.
+//
+//	attempts/setup.json            the models, prompts and settings of all attempts
+//	attempts/ARM/TASK.json         what lingxi made
+//	grades/TASK/HASH/              a patch, its test output and its verdict
+//	predictions/ARM.jsonl          for the official harness
+//	report.json, report.html
+type folder struct {
+	root string
+	lock *flock.Flock
+	// batch is in the id of each run, so that two folders never share one and are true repetitions.
+	batch string
+}
+
+func openFolder(root string) (*folder, error) {
+	if err := os.MkdirAll(root, 0o750); err != nil {
+		return nil, err
+	}
+	f := &folder{root: root, lock: flock.New(filepath.Join(root, ".lock"))}
+	if locked, err := f.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, knowledge.Errorf(knowledge.ErrBusy, "another evaluation is using %s", root)
+	}
+	// A killed run may have left copies of repositories.
+	if err := errors.Join(os.RemoveAll(f.scratch()), os.Mkdir(f.scratch(), 0o700)); err != nil {
+		return nil, errors.Join(err, f.lock.Unlock())
+	}
+	return f, nil
+}
+
+func (f *folder) close() error { return errors.Join(os.RemoveAll(f.scratch()), f.lock.Unlock()) }
+
+func (f *folder) scratch() string { return f.path(".lingxi-scratch") }
+
+func (f *folder) path(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
+
+func (f *folder) write(name string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(f.path(name)), 0o750); err != nil {
+		return err
+	}
+	return renameio.WriteFile(f.path(name), content, 0o644, renameio.WithTempDir(f.scratch()))
+}
+
+func save[T any](f *folder, name string, value T) error {
+	content, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return f.write(name, append(content, '\n'))
+}
+
+func load[T any](f *folder, name string) (value T, found bool, err error) {
+	content, err := os.ReadFile(f.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return value, false, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(content, &value)
+	}
+	if err != nil {
+		return value, false, fmt.Errorf("%s cannot be read; delete it to redo that work: %w", f.path(name), err)
+	}
+	return value, true, nil
+}
+
+type batch struct {
+	ID         string            `json:"id"`
+	Conditions map[string]string `json:"conditions"`
+}
+
+// claim refuses to add attempts to those that were made under other conditions.
+func (f *folder) claim(now map[string]string) error {
+	const name = "attempts/setup.json"
+	then, found, err := load[batch](f, name)
+	if err != nil {
+		return err
+	}
+	if f.batch = then.ID; found && maps.Equal(then.Conditions, now) {
+		return nil
+	}
+	if attempts, _ := fs.Glob(os.DirFS(f.root), "attempts/*/*.json"); len(attempts) > 0 {
+		for _, key := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(then.Conditions))) {
+			if was := then.Conditions[key]; was != now[key] {
+				return misusef("%s holds attempts made when %s was %q, and it is now %q: name another --out", f.root, key, was, now[key])
+			}
+		}
+	}
+	f.batch = rand.Text()
+	return save(f, name, batch{f.batch, now})
+}
+
+func (f *folder) publish(result report.Report, predictions map[string][]swedata.Prediction) error {
+	if err := os.MkdirAll(f.path("predictions"), 0o750); err != nil {
+		return err
+	}
+	for name, rows := range predictions {
+		if err := swedata.WritePredictions(f.path("predictions/"+name+".jsonl"), rows); err != nil {
+			return err
+		}
+	}
+	var page bytes.Buffer
+	if err := result.WriteHTML(&page); err != nil {
+		return err
+	}
+	return errors.Join(save(f, "report.json", result), f.write("report.html", page.Bytes()))
+}

@@ -1,0 +1,73 @@
+package corpus
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"lingxi/internal/llmtest"
+	"lingxi/internal/swedata"
+	"lingxi/llm"
+)
+
+const (
+	issue = "When the list of values is empty, computing the mean raises a division error instead of returning zero as the manual " +
+		"promises, and the nightly report then stops half way through without writing any of the totals that it had already gathered"
+	exercise = "Write a function that turns a number into Roman numerals"
+)
+
+func adding(line string) string {
+	return "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1,2 @@\n " + issue + "\n+" + line + "\n"
+}
+
+func TestSieve(t *testing.T) {
+	folder := t.TempDir()
+	tasks, docs := filepath.Join(folder, "tasks.jsonl"), filepath.Join(folder, "go", "roman", ".docs")
+	task := swedata.Task{ID: "a", Repo: "o/n", BaseCommit: "abc", Problem: issue, Patch: adding("return sum(values) / max(len(values), 1)")}
+	if swedata.Write(tasks, []swedata.Task{task}) != nil || os.MkdirAll(docs, 0o700) != nil ||
+		os.WriteFile(filepath.Join(docs, "instructions.md"), []byte(exercise), 0o600) != nil {
+		t.Fatal("cannot write the benchmarks")
+	}
+	sieve, err := NewSieve([]string{tasks, folder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for work, want := range map[Work]bool{
+		{Issue: strings.Replace(issue, "gathered", "collected", 1)}:                true,
+		{Issue: "Reworded", Fix: adding("return sum(values)/max(len(values), 1)")}: true,
+		{Issue: exercise + "\r\n"}: true,
+		{Issue: issue[:len(issue)/2], Fix: adding("if not values: return nothing")}: false,
+	} {
+		if got := sieve.LikeBenchmark(work); got != want {
+			t.Errorf("%+v: like a benchmark is %v", work, got)
+		}
+	}
+	if sieve.Seen(Work{Issue: issue}) || !sieve.Seen(Work{Issue: issue + " again"}) || sieve.Seen(Work{Issue: exercise}) {
+		t.Error("only the second is a duplicate")
+	}
+	if _, err := NewSieve([]string{t.TempDir()}); err == nil {
+		t.Error("an empty folder passed for a benchmark")
+	}
+}
+
+func TestRepairs(t *testing.T) {
+	edit := llmtest.Call("edit", "{}")
+	failed := llm.Message{Role: llm.RoleTool, Content: "boom\n[command 1: exit status 1]"}
+	passed := llm.Message{Role: llm.RoleTool, Content: "[command 2: exit status 0]"}
+	if !Repairs([]llm.Message{edit, failed, edit, passed}) || Repairs([]llm.Message{failed, edit, passed, edit}) {
+		t.Error("a repair is a failure between two edits")
+	}
+}
+
+func TestChatEndsWithTheModelAndHidesSecrets(t *testing.T) {
+	token := "ghp_" + "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"
+	chat, _ := json.Marshal(Chat([]llm.Message{
+		{Role: llm.RoleUser, Content: "token = " + token}, llmtest.Call("finish", "{}"), {Role: llm.RoleTool, Content: "accepted"},
+	}))
+	const end = `{"role":"assistant","content":"","tool_calls":[{"id":"","type":"function","function":{"name":"finish","arguments":"{}"}}]}]`
+	if strings.Contains(string(chat), token) || !strings.HasSuffix(string(chat), end) {
+		t.Errorf("got %s", chat)
+	}
+}

@@ -1,0 +1,170 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lingxi/eval/internal/grade"
+	"lingxi/eval/report"
+	"lingxi/internal/sandbox"
+	"lingxi/internal/service"
+	"lingxi/internal/swedata"
+	"lingxi/knowledge"
+)
+
+// equip finds the clones, the sandbox and the models, so that a missing one costs nothing.
+func (e *evaluation) equip(ctx context.Context) (report.Setup, error) {
+	setup := report.Setup{
+		Version: service.Version(), Dataset: filepath.Base(e.options.Dataset), Tasks: len(e.tasks), Seed: e.options.Seed,
+		Models: map[string]string{}, Prompts: map[string]string{}, Settings: map[string]string{},
+	}
+	var err error
+	if setup.DatasetSHA256, err = hashFile(e.options.Dataset); err != nil {
+		return setup, err
+	}
+	if err := e.findClones(ctx); err != nil {
+		return setup, err
+	}
+	e.images = e.chooseImages(ctx)
+	if e.hasAgents() {
+		if err := e.describeAgents(ctx, &setup); err != nil {
+			return setup, err
+		}
+	}
+	if err := e.openFolder(setup); err != nil {
+		return setup, err
+	}
+	if setup.Grader, err = e.chooseGrader(ctx); err != nil {
+		return setup, err
+	}
+	return setup, e.mine(ctx)
+}
+
+func (e *evaluation) hasAgents() bool {
+	return slices.ContainsFunc(e.arms, func(a arm) bool { return a.given == nil })
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (e *evaluation) findClones(ctx context.Context) error {
+	e.clones = map[string]string{}
+	var missing []string
+	for _, task := range e.tasks {
+		if _, seen := e.clones[task.Repo]; !seen {
+			if e.clones[task.Repo] = e.cloneOf(ctx, task); e.clones[task.Repo] == "" {
+				missing = append(missing, task.CloneName())
+			}
+		}
+	}
+	switch list := strings.Join(missing, ", "); {
+	case len(missing) == 0:
+		return nil
+	case e.options.Clones == "":
+		return misusef("name with --clones a folder that holds a clone of %s", list)
+	default:
+		return knowledge.Errorf(knowledge.ErrNotFound, "%s has no clone named %s: add it, or choose tasks with --repo or --only", e.options.Clones, list)
+	}
+}
+
+// cloneOf gives "" if there is none.
+func (e *evaluation) cloneOf(ctx context.Context, task swedata.Task) string {
+	if e.options.Clones == "" {
+		return e.minedClone(ctx, task)
+	}
+	for _, name := range []string{task.CloneName(), task.CloneName() + ".git"} {
+		clone, err := filepath.Abs(filepath.Join(e.options.Clones, name))
+		if _, missing := os.Stat(clone); errors.Join(err, missing) == nil {
+			return clone
+		}
+	}
+	return ""
+}
+
+// chooseImages returns the official images if the user named no environment, every task has such an
+// image, and an engine answers. It then sets each task's image, and otherwise clears it.
+func (e *evaluation) chooseImages(ctx context.Context) *grade.Images {
+	engines := slices.DeleteFunc([]string{"docker", "podman"}, func(engine string) bool {
+		return e.settings.Sandbox != "" && e.settings.Sandbox != engine
+	})
+	// A row with a script and no image was made by Tasks. A row with neither is from an older export.
+	homeMade := slices.ContainsFunc(e.tasks, func(task swedata.Task) bool { return task.Image == "" && task.EvalScript != "" })
+	var engine string
+	if !homeMade && e.settings.Env == "" && e.settings.Image == "" && !e.settings.Unsandboxed {
+		engine = grade.FindEngine(ctx, engines...)
+	}
+	for i, task := range e.tasks {
+		if e.tasks[i].Image = ""; engine != "" {
+			e.tasks[i].Image = cmp.Or(task.Image, grade.OfficialImage(task.ID))
+		}
+	}
+	if engine == "" {
+		return nil
+	}
+	return &grade.Images{Engine: engine, Timeout: e.options.Timeout}
+}
+
+func (e *evaluation) openFolder(setup report.Setup) (err error) {
+	conditions := map[string]string{}
+	for prefix, values := range map[string]map[string]string{"the model of ": setup.Models, "the prompt ": setup.Prompts, "--": setup.Settings} {
+		for name, value := range values {
+			conditions[prefix+name] = value
+		}
+	}
+	named := stem(e.options.Dataset) + "-" + digest(fmt.Sprint(conditions))[:8] // fmt sorts a map's keys
+	if e.folder, err = openFolder(cmp.Or(e.options.Out, filepath.Join(e.settings.Home, "evaluations", named))); err != nil || !e.hasAgents() {
+		return err
+	}
+	return e.folder.claim(conditions)
+}
+
+// chooseGrader returns its name.
+func (e *evaluation) chooseGrader(ctx context.Context) (name string, err error) {
+	switch {
+	case e.reports != nil:
+		return "the official harness", nil
+	case e.options.NoGrade:
+		return "none", nil
+	}
+	e.benches = map[string]grade.Bench{}
+	var names []string
+	for repo, clone := range e.clones {
+		if e.images != nil {
+			e.benches[repo] = e.images
+		} else if e.benches[repo], err = localBench(ctx, e.service, clone, e.options.Testing, e.folder.scratch()); err != nil {
+			return "", err
+		}
+		names = append(names, e.benches[repo].Name())
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), "; "), nil
+}
+
+func localBench(ctx context.Context, svc *service.Service, clone string, testing Testing, scratch string) (grade.Local, error) {
+	config, borrowed, err := svc.GradingSandbox(ctx, clone)
+	if err != nil {
+		return grade.Local{}, err
+	}
+	box, err := sandbox.New(ctx, config)
+	return grade.Local{
+		Sandbox: box, Environment: cmp.Or(config.Image, config.Prefix), Borrowed: borrowed,
+		Scratch: scratch, Timeout: testing.Timeout, Download: testing.Download,
+	}, err
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lingxi/eval"
+	"lingxi/eval/report"
+	"lingxi/internal/swedata"
+	"lingxi/internal/term"
+	"lingxi/internal/text"
+)
+
+// maxProblems is how many failed trials are explained in the terminal. The report has them all.
+const maxProblems = 8
+
+func (a *app) evalSwebenchCommand() *cobra.Command {
+	var options eval.Options
+	cmd := &cobra.Command{
+		Use:   "swebench",
+		Short: "Resolve and grade SWE-bench tasks under several arms",
+		Long: `Resolve and grade tasks in SWE-bench's format under several arms, and compare the arms.
+Run the same command again to resume, or to retry infrastructure failures.
+
+Arms:
+  gold, empty               the reference patch, and none: these check the set-up
+  none-1, none-3            no knowledge, with one analyst or three
+  raw-3                     past issues and their patches, as they are
+  knowledge-1, knowledge-3  distilled knowledge; knowledge-3 is lingxi as it ships
+  paper                     the five above
+  evidence-3                only what git says of the past fixes
+  no-gate                   knowledge-3 without the checklist gate
+  best-of-N                 knowledge-3 choosing among N patches
+  without-DIMENSION         knowledge-3 less one dimension, as in without-checklist`,
+		Example: `  lingxi eval swebench --dataset lite.parquet --clones clones --only sympy__sympy-24152 --env py39 --arm gold --arm empty
+  lingxi eval swebench --dataset verified.parquet --clones clones --sample 218 --arm paper --model ollama/qwen3.5:9b --out table`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := checkTesting(options.Testing); err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("sample") && options.Sample < 1 {
+				return misusef("--sample must be at least 1")
+			}
+			progress := a.log.Progress("Evaluating")
+			options.Progress = progress.Update
+			result, err := eval.Run(cmd.Context(), a.settings, options)
+			progress.Close()
+			if err != nil {
+				return asMisuse(err)
+			}
+			return errors.Join(show(a, result, a.printEvaluation), a.explainEvaluation(result))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Dataset, "dataset", "", "`file` of tasks: JSON, JSON Lines or Parquet")
+	flags.StringVar(&options.Clones, "clones", "", "`folder` of clones, each named owner__name (default: the mined repositories)")
+	flags.StringVar(&options.Out, "out", "", "`folder` for predictions, logs and the report (default: in lingxi's home)")
+	flags.StringArrayVar(&options.Arms, "arm", nil, "`name` of an arm; may be repeated, and the first is the baseline")
+	flags.StringArrayVar(&options.Predictions, "predictions", nil, "`file` of another system's predictions, to grade as an arm; may be repeated")
+	flags.StringSliceVar(&options.Only, "only", nil, "only the task with this `id`; may be repeated")
+	flags.StringSliceVar(&options.Repos, "repo", nil, "only tasks from this `owner/name`; may be repeated")
+	flags.Var((*dateValue)(&options.Since), "since", "only tasks created on or after this date")
+	flags.IntVar(&options.Sample, "sample", 0, "draw this many of the tasks")
+	flags.Uint64Var(&options.Seed, "seed", 0, "seed of the sample")
+	flags.BoolVar(&options.NoGrade, "no-grade", false, "write predictions and run no hidden tests")
+	flags.StringArrayVar(&options.Harness, "harness", nil, "take verdicts from the official harness: the `path` it ran in, or a summary")
+	cmd.MarkFlagsMutuallyExclusive("no-grade", "harness")
+	_ = cmd.MarkFlagRequired("dataset") // it is declared above
+	a.offerTesting(cmd, &options.Testing, eval.DefaultTimeout)
+	a.offerModelSettings(cmd)
+	a.offerSearchSettings(cmd)
+	// Effort and candidates are left out, because the arms set them.
+	a.offer(cmd, "analyst-model", "synthesis-model", "planner-model", "fixer-model", "judge-model",
+		"agent-steps", "run-tokens", "run-time", "max-diff-lines", "command-time")
+	return cmd
+}
+
+func (a *app) offerTesting(cmd *cobra.Command, testing *eval.Testing, timeout time.Duration) {
+	cmd.Flags().IntVar(&testing.Workers, "workers", 2, "tasks in hand at once")
+	cmd.Flags().DurationVar(&testing.Timeout, "test-timeout", timeout, "longest run of one task's hidden tests")
+	cmd.Flags().BoolVar(&testing.Download, "download", false, "fetch each base commit's Go modules first, as the sandbox has no network")
+	a.offer(cmd, "env", "sandbox", "image", "unsandboxed", "mount", "command-memory")
+}
+
+func checkTesting(testing eval.Testing) error {
+	if testing.Workers < 1 || testing.Timeout <= 0 {
+		return misusef("--workers and --test-timeout must be above zero")
+	}
+	return nil
+}
+
+func asMisuse(err error) error {
+	if errors.Is(err, eval.ErrOptions) {
+		return misuse{err}
+	}
+	return err
+}
+
+// dateValue is a flag that holds a date.
+type dateValue time.Time
+
+func (*dateValue) Type() string { return "date" }
+
+func (d *dateValue) String() string {
+	if time.Time(*d).IsZero() {
+		return ""
+	}
+	return time.Time(*d).Format(time.DateOnly)
+}
+
+func (d *dateValue) Set(spelled string) error {
+	date, err := swedata.ParseDate(spelled)
+	*d = dateValue(date)
+	return err
+}
+
+func (a *app) printEvaluation(result eval.Result) {
+	for _, table := range result.Tables() {
+		a.out.Line(term.Bold(table.Title))
+		a.out.Table(table.Header, table.Rows)
+		a.out.Line()
+	}
+	a.out.Line(term.Dim("Report       "), term.Accent(filepath.Join(result.Folder, "report.html")))
+	a.out.Line(term.Dim("Predictions  "), term.Accent(filepath.Join(result.Folder, "predictions")))
+}
+
+// explainEvaluation notes the trials that point to a fault in the set-up, and fails if any is left to do.
+func (a *app) explainEvaluation(result eval.Result) error {
+	var problems, left int
+	for _, trial := range result.Trials {
+		if trial.Status == report.Infrastructure || trial.Status == report.Pending {
+			left++
+		}
+		if problem := setupProblem(trial); problem != "" {
+			if problems++; problems <= maxProblems {
+				a.log.Warn(fmt.Sprintf("%s on %s: %s", trial.Arm, trial.Task, problem))
+			}
+		}
+	}
+	if problems > maxProblems {
+		a.log.Warn(fmt.Sprintf("the report has %d more like these", problems-maxProblems))
+	}
+	switch trials := text.Count(left, "trial is", "trials are"); {
+	case result.Stopped != "":
+		return fmt.Errorf("%s; %s left, and the same command takes them up", result.Stopped, trials)
+	case left > 0:
+		return fmt.Errorf("%s not scored, for want of infrastructure; the same command tries again", trials)
+	}
+	return nil
+}
+
+func setupProblem(trial report.Trial) string {
+	switch {
+	case trial.Status == report.Infrastructure:
+		return trial.Reason
+	case trial.Arm == "gold" && trial.Status == report.Unresolved:
+		return "the environment does not suit this task: " + trial.Reason
+	case trial.Arm == "empty" && trial.Status == report.Resolved:
+		return "its tests pass without a fix"
+	}
+	return ""
+}
