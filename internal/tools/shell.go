@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"lingxi/internal/agent"
@@ -12,6 +13,9 @@ import (
 )
 
 const maxShellBytes = 8 << 10
+
+// failedTests finds a runner's verdict. Models pipe tests into tail, which exits 0 whatever they did.
+var failedTests = regexp.MustCompile(`(?m)^(FAILED|FAIL|--- FAIL|not ok|DO \*NOT\* COMMIT)\b|^[= ]*(Tests?:? +|test result: .*)?[1-9]\d* failed\b`)
 
 // A Shell runs an agent's commands in a workspace, and remembers how each one ended.
 type Shell struct {
@@ -43,8 +47,12 @@ func (s *Shell) run(ctx context.Context, in shellInput) (string, error) {
 	} else if err != nil {
 		return "", agent.Fatal(err)
 	}
-	s.Ran = append(s.Ran, Ran{in.Command, result.OK()})
-	return fmt.Sprintf("%s\n[command %d: %s]", Abridge(result.Output, maxShellBytes), len(s.Ran), result.Ending()), nil
+	ending, ok := result.Ending(), result.OK()
+	if ok && failedTests.MatchString(result.Output) {
+		ending, ok = ending+", but its output reports failed tests", false
+	}
+	s.Ran = append(s.Ran, Ran{in.Command, ok})
+	return fmt.Sprintf("%s\n[command %d: %s]", Abridge(result.Output, maxShellBytes), len(s.Ran), ending), nil
 }
 
 // Abridge cuts a log to about limit bytes. It keeps more of the end, where runners explain failures.
