@@ -23,6 +23,8 @@ type codeScores struct {
 	*Snapshot
 	files    []features
 	passages []float32
+	// strength is the best passage's score for the prose, over the length of its vector.
+	strength float64
 }
 
 func (s *Snapshot) score(c clues) *codeScores {
@@ -35,6 +37,7 @@ func (s *Snapshot) score(c clues) *codeScores {
 	scores.set(proseInFile, bm25(&stored.Content, count, c.proseTerms))
 	scores.passages = bm25(&stored.PassageTerms, len(stored.Passages), c.proseTerms)
 	scores.set(proseInPassage, s.bestByFile(scores.passages))
+	scores.strength = s.strengthOf(c.proseTerms, scores.passages)
 	// Within a file, pasted code and traces help to tell its definitions apart.
 	for i, score := range bm25(&stored.PassageTerms, len(stored.Passages), c.terms) {
 		scores.passages[i] += score
@@ -77,6 +80,18 @@ func bm25(postings *index.Postings, documents int, terms []knowledge.Term) []flo
 		list.AddTo(scores, term.Weight*index.IDF(list.Len(), documents))
 	}
 	return scores
+}
+
+func (s *Snapshot) strengthOf(terms []knowledge.Term, passages []float32) float64 {
+	if len(terms) == 0 || len(passages) == 0 {
+		return 0
+	}
+	var squares float64
+	for _, term := range terms {
+		worth := term.Weight * index.IDF(s.stored.PassageTerms.List(index.KeyOf(term.Text)).Len(), len(passages))
+		squares += worth * worth
+	}
+	return float64(slices.Max(passages)) / math.Sqrt(squares)
 }
 
 func (s *Snapshot) bestByFile(passages []float32) []float32 {

@@ -13,8 +13,9 @@ import (
 // anything a little, so it must match more; and only in a long one is an unknown word surprising.
 const (
 	minStrengthShort = 0.35
-	minStrengthLong  = 1.15
+	minStrengthLong  = 1.35
 	longHistory      = 2000
+	shortIssue       = 30 // terms
 )
 
 // The cosine that the nearest precedent needs in order to count with no words in common, and its
@@ -39,7 +40,13 @@ func (r *run) isRelated() bool {
 	if r.namesTheCode() {
 		return strength >= needed/2
 	}
-	return strength*math.Pow(known, length) >= needed
+	// Test data and messages hold all sorts of words, so the code is asked too. It cannot veto a
+	// strong match: an old problem's words may never have been in it.
+	inCode := 1.0
+	if r.code != nil {
+		inCode = min(max(r.code.strength, 0.5), 1.5)
+	}
+	return strength*math.Pow(known*inCode, length) >= needed
 }
 
 // strength is the best score over the length of the query's vector. Known is the share of the
@@ -74,6 +81,8 @@ func (r *run) strength() (strength, known float64) {
 // namesTheCode reports whether the issue unmistakably names one of the leading suspects.
 func (r *run) namesTheCode() bool {
 	return slices.ContainsFunc(r.files[:min(len(r.files), DefaultTop)], func(file rankedFile) bool {
-		return slices.Max(file.features[pathNamed:inTrace+1]) >= 1
+		f := &file.features
+		// A long issue hits on some definition's name by chance.
+		return max(f[pathNamed], f[moduleNamed], f[memberDefined], f[inTrace]) >= 1 || f[nameDefined] >= 1 && len(r.clues.terms) <= shortIssue
 	})
 }
