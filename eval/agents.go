@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,7 +25,7 @@ type issue struct{ id, clone, base, text, image string }
 func (e *evaluation) describeAgents(ctx context.Context, setup *report.Setup) error {
 	s := e.settings
 	for role, name := range map[string]string{
-		"distilling": "", "analysis": s.AnalystModel, "synthesis": s.SynthesisModel,
+		"analysis": s.AnalystModel, "synthesis": s.SynthesisModel,
 		"planning": s.PlannerModel, "fixing": s.FixerModel, "judging": s.JudgeModel,
 	} {
 		model, err := e.service.DefaultModel(ctx)
@@ -83,8 +84,7 @@ func (e *evaluation) mine(ctx context.Context) error {
 // solve runs the service as `lingxi resolve` does. A run that was interrupted goes on where it stopped.
 func (e *evaluation) solve(ctx context.Context, asked issue, a arm) (attempt, error) {
 	request := service.RunRequest{
-		ID:   fmt.Sprintf("eval-%s-%.120s-%.8s", a.name, asked.id, digest(e.folder.batch, asked.id, asked.base, asked.text, asked.image)),
-		Repo: asked.clone, Base: asked.base, Issue: asked.text, Effort: "normal", Patches: a.method.candidates,
+		ID: e.runID(asked, a), Repo: asked.clone, Base: asked.base, Issue: asked.text, Effort: "normal", Patches: a.method.candidates,
 		Guidance: a.method.guidance, Analysts: a.method.analysts, NoChecklistGate: a.method.noGate, Without: a.method.without,
 	}
 	if e.images != nil {
@@ -98,7 +98,7 @@ func (e *evaluation) solve(ctx context.Context, asked issue, a arm) (attempt, er
 			e.tell(0, fmt.Sprintf("%s on %s: %s", a.name, asked.id, event.Message))
 		}
 	})
-	if err != nil {
+	if err = cmp.Or(err, lostAnalyst(run)); err != nil {
 		return attempt{}, err
 	}
 	made := attempt{Patch: run.Patch, Reason: run.Reason, Agent: e.describeRun(run)}
@@ -106,6 +106,29 @@ func (e *evaluation) solve(ctx context.Context, asked issue, a arm) (attempt, er
 		made.Candidates = append(made.Candidates, candidate.Patch)
 	}
 	return made, nil
+}
+
+// runID is the same in every sitting, but passes over the runs that an outage spoiled.
+func (e *evaluation) runID(asked issue, a arm) string {
+	for try := 0; ; try++ {
+		id := fmt.Sprintf("eval-%s-%.120s-%.8s", a.name, asked.id, digest(e.folder.batch, asked.id, asked.base, asked.text, asked.image, strconv.Itoa(try)))
+		if earlier, err := e.service.Run(id); err != nil || earlier.Status != service.RunFinished || lostAnalyst(earlier) == nil {
+			return id
+		}
+	}
+}
+
+// lostAnalyst finds an analyst that the server failed. The run went on without it, which suits a
+// user, but it is then not the arm that it is named for.
+func lostAnalyst(run service.Run) error {
+	for _, analysis := range run.Analyses {
+		for _, analyst := range analysis.Analysts {
+			if analyst.Infrastructure {
+				return fmt.Errorf("%s was lost: %s", analyst.Name, analyst.Error)
+			}
+		}
+	}
+	return nil
 }
 
 func (e *evaluation) describeRun(run service.Run) report.Agent {

@@ -158,6 +158,20 @@ func TestASpentBudgetLeavesTrialsToResume(t *testing.T) {
 	}
 }
 
+func TestARunThatLostAnAnalystToTheServerIsMadeAgain(t *testing.T) {
+	p, team := newProject(t), resolvetest.Able()
+	team.Planner = nil // the analysis is all that matters here
+	var requests atomic.Int64
+	p.serve(t, llmtest.Func(func(ctx context.Context, request llm.Request) (llm.Message, error) {
+		if requests.Add(1) == 1 {
+			return llm.Message{}, llm.ErrDenied
+		}
+		return team.Answer(ctx, request)
+	}))
+	wantStatuses(t, p.run(t, "none-3"), map[string]report.Status{"none-3": report.Infrastructure})
+	wantStatuses(t, p.run(t, "none-3"), map[string]report.Status{"none-3": report.Unresolved})
+}
+
 // A victim is an evaluation that TestMain runs in a process of its own, to be killed.
 type victim struct{ Home, Dataset, Clones, Out string }
 
