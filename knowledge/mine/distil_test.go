@@ -220,7 +220,7 @@ func TestInventedCitationsAreReaskedThenDroppedAndCounted(t *testing.T) {
 func TestSamplingIsKeptToRealPathsAndToTheWindow(t *testing.T) {
 	for window, parts := range map[int][]string{
 		8192: {`"enum":["shop/cart.py","tests/test_empty.py","shop/checkout.py","tests/test_cart.py"]`, `"maxLength":500,"minLength":20,"description":"The assumption`},
-		4096: {`"enum":["shop/cart.py"]`, `"enum":["average",""]`},
+		4096: {`"enum":["shop/cart.py"]`, `"enum":["average",""]`, `"minLength":35`},
 	} {
 		model := distiltest.Model()
 		model.About.Window = window

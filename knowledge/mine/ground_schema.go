@@ -13,8 +13,9 @@ const (
 	// fullAnswerWindow is the smallest window in which an answer at its schema's bounds can be asked for again.
 	fullAnswerWindow = 16_384
 	// callersWindow is the smallest in which a prompt has room for much besides the changed code.
-	callersWindow = 8192
-	maxChoices    = 60
+	callersWindow  = 8192
+	maxChoices     = 60
+	sentenceLength = 35 // characters
 )
 
 // citationChoices are the values that a citation's fields may take. An empty list allows any.
@@ -34,6 +35,9 @@ func narrowSchema(window int, choices citationChoices) func(*jsonschema.Schema) 
 	narrow = func(schema *jsonschema.Schema) {
 		scale(schema.MaxLength, 80)
 		scale(schema.MaxItems, 2)
+		if window < callersWindow && schema.MinLength != nil && *schema.MinLength >= 10 {
+			*schema.MinLength = sentenceLength // the smallest models stop after a word or two if they may
+		}
 		if schema.Items != nil {
 			narrow(schema.Items)
 		}
