@@ -142,6 +142,9 @@ func pythonCommands(tree fs.FS, changed []string) project {
 	if exists(tree, "manage.py") {
 		return project{test: "python3 manage.py test --verbosity 2"}
 	}
+	if exists(tree, "runtests.py") || exists(tree, "tests/runtests.py") {
+		return project{} // the project's own runner, whose arguments only the planner can find out
+	}
 	var tests []string
 	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed holds no tests
 		if err == nil && entry.Type().IsRegular() && pythonTest.MatchString(entry.Name()) && isTest(name) {

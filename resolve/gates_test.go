@@ -122,6 +122,7 @@ func TestCommandsAreDetected(t *testing.T) {
 		{"tests/test_a.py", "a.py", "pytest --continue-on-collection-errors|"},
 		{"manage.py", "a.py", "manage.py test"},
 		{large, "pkg/a/units.py", "errors pkg/a/tests/test_units.py tests/units_tests/tests.py|"},
+		{"tests/runtests.py tests/test_a.py", "a.py", "||"},
 		{"Makefile", "a.c", "||"},
 	} {
 		tree := fstest.MapFS{}

@@ -155,7 +155,25 @@ func (s *scanner) otherLine(line string) bool {
 
 var allWell = regexp.MustCompile(`(?m)^[ \t]*(=== RUN .*|--- PASS.*|PASSED .*|.* PASSED +\[ *\d+%\]|.* \.\.\. ok|test_\w+ ok|ok\b.*|[✓✔] .*)\n`)
 
-// Failures returns a log without the lines that only say that a test passed.
+// Failures returns a log without the lines that only say that a test passed, and with each run of
+// lines that begin with the same two words, such as a set-up's chatter, cut to its first few.
 func Failures(log string) string {
-	return allWell.ReplaceAllString(escapes.ReplaceAllString(log, ""), "")
+	const kept = 3
+	var out strings.Builder
+	var opening string
+	repeats := 0
+	for line := range strings.Lines(allWell.ReplaceAllString(escapes.ReplaceAllString(log, ""), "")) {
+		previous := opening
+		if opening = twoWords.FindString(line); opening == "" || opening != previous {
+			repeats = 0
+		}
+		if repeats++; repeats <= kept {
+			out.WriteString(line)
+		} else if repeats == kept+1 {
+			out.WriteString(opening + "…\n")
+		}
+	}
+	return out.String()
 }
+
+var twoWords = regexp.MustCompile(`^\s*\pL{2,} \pL{2,} `)

@@ -53,3 +53,10 @@ func FuzzScan(f *testing.F) {
 		}
 	})
 }
+
+func TestFailuresDropsWhatWentWell(t *testing.T) {
+	log := strings.Repeat("Creating table t\n", 9) + "test_a (m.C) ... ok\ntest_b (m.C) ... FAIL\n"
+	if got, want := Failures(log), strings.Repeat("Creating table t\n", 3)+"Creating table …\ntest_b (m.C) ... FAIL\n"; got != want {
+		t.Error(got)
+	}
+}
