@@ -14,7 +14,9 @@ import (
 	"lingxi/knowledge"
 )
 
-func (a *app) serveCommands() []*cobra.Command { return []*cobra.Command{a.serveCommand()} }
+func (a *app) serveCommands() []*cobra.Command {
+	return []*cobra.Command{a.reviewCommand(), a.serveCommand(), a.mcpCommand(), a.setupCommand()}
+}
 
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -47,6 +49,7 @@ terminal. Any address but loopback needs a token.`,
 		}
 		return server.Serve(ctx, listener, svc, a.settings.Serving, log)
 	})
+	a.offerSharedReading(cmd)
 	return cmd
 }
 

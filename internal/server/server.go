@@ -13,6 +13,9 @@ import (
 
 	"lingxi/config"
 	"lingxi/internal/server/api"
+	"lingxi/internal/server/mcp"
+	"lingxi/internal/server/runs"
+	"lingxi/internal/server/web"
 	"lingxi/internal/service"
 	"lingxi/knowledge"
 )
@@ -48,7 +51,11 @@ func Serve(ctx context.Context, listener net.Listener, svc *service.Service, set
 	metrics := newMetrics()
 	router.Use(observe(log, metrics), recoverPanics, setHeaders, checkCaller(settings.Token), limitRequests(settings.MaxRequests), limitBody)
 	router.GET("/metrics", echo.WrapHandler(metrics.handler()))
-	api.Mount(router, svc)
+	manager := runs.NewManager(ctx, svc, settings, log)
+	defer manager.Close()
+	api.Mount(router, svc, manager)
+	router.Any("/mcp", echo.WrapHandler(mcp.Handler(svc, manager, settings)))
+	web.Mount(router)
 
 	server := &http.Server{
 		Handler: router, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),

@@ -22,6 +22,7 @@ type Service struct {
 	shared      *qdrant.Store // nil unless the settings name one
 	snapshots   snapshotCache
 	assignments assignmentBook
+	histories   historyCache
 }
 
 // Open prepares the home that settings name. It contacts no model and no tracker.

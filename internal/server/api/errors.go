@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"lingxi/internal/server/runs"
 	"lingxi/knowledge"
 	"lingxi/llm"
 )
@@ -23,7 +24,7 @@ var outcomes = []struct {
 }{
 	{knowledge.ErrInvalid, http.StatusBadRequest, "invalid"},
 	{nil, http.StatusUnauthorized, "unauthorized"},
-	{nil, http.StatusForbidden, "forbidden"},
+	{runs.ErrNotAllowed, http.StatusForbidden, "forbidden"},
 	{knowledge.ErrNotFound, http.StatusNotFound, "not_found"},
 	{nil, http.StatusMethodNotAllowed, "method_not_allowed"},
 	{knowledge.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},

@@ -37,32 +37,26 @@ type nothing struct{}
 
 // route makes an operation that answers in JSON. Its pattern is "METHOD /path/:parameter".
 func route[In, Out any](pattern, id, summary string, answer func(context.Context, In) (Out, error)) operation {
-	op := describe[In, Out](pattern, id, summary, mediaJSON)
-	op.handle = handler(func(c echo.Context, in In) error {
+	return custom[In, Out](pattern, id, summary, func(c echo.Context, in In) error {
 		out, err := answer(c.Request().Context(), in)
 		if err != nil {
 			return err
 		}
 		return c.JSON(http.StatusOK, out)
-	})
-	return op
+	}, http.StatusOK, mediaJSON)
 }
 
-// handler decodes a request for respond.
-func handler[In any](respond func(echo.Context, In) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
+// custom makes an operation that writes its own answer, with a status and one of some media types.
+func custom[In, Out any](pattern, id, summary string, respond func(echo.Context, In) error, status int, media ...string) operation {
+	method, path, _ := strings.Cut(pattern, " ")
+	handle := func(c echo.Context) error {
 		in, err := decode[In](c)
 		if err != nil {
 			return err
 		}
 		return respond(c, in)
 	}
-}
-
-func describe[In, Out any](pattern, id, summary string, media ...string) operation {
-	method, path, _ := strings.Cut(pattern, " ")
-	return operation{method: method, path: path, id: id, summary: summary, status: http.StatusOK,
-		in: reflect.TypeFor[In](), out: reflect.TypeFor[Out](), media: media}
+	return operation{method, path, id, summary, status, reflect.TypeFor[In](), reflect.TypeFor[Out](), media, handle}
 }
 
 // decode reads a request. An unknown field is refused: a misspelt as_of would show the future.

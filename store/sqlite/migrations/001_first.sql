@@ -105,3 +105,13 @@ CREATE TABLE spending (
     cached  INTEGER NOT NULL,
     output  INTEGER NOT NULL
 ) STRICT;
+
+-- What people and agents made of a hit. Its repository may be one from a shared catalog.
+CREATE TABLE feedback (
+    repo    TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    helpful INTEGER NOT NULL,
+    query   TEXT NOT NULL,
+    note    TEXT NOT NULL,
+    at      INTEGER NOT NULL
+) STRICT;

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/git"
+	"lingxi/internal/review"
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/knowledge"
+)
+
+func (a *app) reviewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "review",
+		Short: "Hold a diff against history: missing files and tests, undone fixes, checklists",
+		Long: `Hold a diff against history, with no model. By default it is the working tree's.
+
+It warns of files that nearly always change with these and are missing, and of past fixes that the
+diff undoes. It also lists tests that often come along, fixes that lose lines, and the checklists of
+the closest precedents.`,
+		Example: `  lingxi review
+  lingxi review --base origin/main --markdown --fail-on-warning
+  gh pr diff 123 | lingxi review --file -
+  lingxi review --backtest 500`,
+		Args: cobra.NoArgs,
+	}
+	var request service.ReviewRequest
+	repo := repoFlag(cmd)
+	file := cmd.Flags().String("file", "", "read the diff from a file, or from standard input with -")
+	cmd.Flags().StringVar(&request.Base, "base", "", "review all that changed since this revision, against its history alone")
+	markdown := cmd.Flags().Bool("markdown", false, "print Markdown, as for a pull request")
+	strict := cmd.Flags().Bool("fail-on-warning", false, "exit with 1 if there is a warning")
+	backtest := cmd.Flags().Int("backtest", 0, "measure review itself, on this many of the latest changes")
+	for _, other := range []string{"file", "base", "markdown", "fail-on-warning"} {
+		cmd.MarkFlagsMutuallyExclusive("backtest", other)
+	}
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, _ []string) error {
+		if *markdown && a.json {
+			return misusef("choose --markdown or --json, not both")
+		}
+		if cmd.Flags().Changed("backtest") {
+			return a.backtestReview(ctx, svc, *repo, *backtest)
+		}
+		if err := findDiff(ctx, svc, &request, *repo, *file); err != nil {
+			return err
+		}
+		report, err := svc.Review(ctx, request)
+		if err != nil {
+			return err
+		}
+		human := a.printReview
+		if *markdown {
+			human = func(report review.Report) { a.out.Line(term.Plain(strings.TrimSuffix(report.Markdown(), "\n"))) }
+		}
+		if err := show(a, report, human); err != nil || !*strict || report.Warnings == 0 {
+			return err
+		}
+		return errors.New("the review has warnings")
+	})
+	return cmd
+}
+
+// findDiff gives a request its repository, and its diff or else a working tree.
+func findDiff(ctx context.Context, svc *service.Service, request *service.ReviewRequest, ref, file string) error {
+	here, outside := git.WorkTree(ctx, cmp.Or(ref, "."))
+	if outside == nil && file == "" {
+		ref = here // an unmined tree must not be held against some other repository
+	}
+	located, err := svc.Locate(ctx, ref)
+	if err != nil {
+		return err
+	}
+	request.Repo = located.Name
+	switch {
+	case file != "":
+		request.Diff, err = readText(ctx, file, review.MaxDiffSize)
+	case outside == nil:
+		request.WorkTree = here
+	default:
+		request.WorkTree, err = workTreeOf(ctx, located)
+	}
+	return err
+}
+
+func workTreeOf(ctx context.Context, repo knowledge.Repository) (string, error) {
+	if repo.Source != "" {
+		if top, err := git.WorkTree(ctx, repo.Source); err == nil {
+			return top, nil
+		}
+	}
+	return "", misusef("%s has no working tree here: give the diff with --file", repo.Name)
+}
+
+func (a *app) printReview(report review.Report) {
+	for _, note := range report.Notes {
+		a.log.Warn(note)
+	}
+	for _, part := range report.Parts() {
+		if part.IsWarning {
+			a.out.Line(term.Caution("Warning: "), term.Bold(strings.ToLower(part.Title)))
+		} else {
+			a.out.Line(term.Bold(part.Title))
+		}
+		for _, item := range part.Items {
+			a.printReviewItem(item)
+		}
+		a.out.Line()
+	}
+	if report.Warnings > 0 {
+		a.out.Line(term.Caution(report.Verdict()))
+	} else {
+		a.out.Line(term.Good(report.Verdict()))
+	}
+}
+
+func (a *app) printReviewItem(item review.Item) {
+	if item.Title == "" {
+		a.out.Line(term.Accent("   "+item.Name), term.Dim("  "+item.Reason))
+		return
+	}
+	a.out.Line(term.Accent("   "+item.Name), term.Plain("  "+item.Title))
+	if item.Reason != "" {
+		a.out.Line(term.Dim("      " + item.Reason))
+	}
+	for _, line := range item.Lines {
+		style := term.Bad
+		if strings.HasPrefix(line, "+") {
+			style = term.Good
+		}
+		a.out.Line(style("      " + line))
+	}
+	for _, check := range item.Checklist {
+		a.out.Wrap(term.Dim("      [ ] "), check)
+	}
+}
+
+func (a *app) backtestReview(ctx context.Context, svc *service.Service, ref string, changes int) error {
+	if changes < 1 {
+		return misusef("--backtest must be at least 1")
+	}
+	located, err := svc.Locate(ctx, ref)
+	if err != nil {
+		return err
+	}
+	progress := a.log.Progress("Replaying")
+	result, err := svc.BacktestReview(ctx, located.Name, changes, func(done, total int) { progress.Update(done, total, "") })
+	progress.Close()
+	if err != nil {
+		return err
+	}
+	return show(a, result, func(result review.Backtest) {
+		row := func(name string, trials review.Trials) []string {
+			share := func(n int) string { return fmt.Sprintf("%.1f%%", 100*float64(n)/float64(max(trials.Total, 1))) }
+			return []string{name, fmt.Sprint(trials.Total), share(trials.Warned), share(trials.Named)}
+		}
+		a.out.Table([]string{"In " + result.Repo, "Trials", "Warning", "Warning or hint"}, [][]string{
+			row("A complete change", result.Complete),
+			row("One file left out: names it", result.Files),
+			row("One test file left out: names it", result.Tests),
+			row("A fix reverted: names it", result.Reverts),
+		})
+	})
+}

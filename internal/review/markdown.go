@@ -1,0 +1,116 @@
+package review
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"lingxi/internal/term"
+	"lingxi/internal/text"
+)
+
+// A Part is one heading of a report, so that every format tells it alike.
+type Part struct {
+	Title     string
+	IsWarning bool
+	Items     []Item
+}
+
+// An Item is one file or precedent. All of its text may come from history.
+type Item struct {
+	// Name is a path or a precedent's id.
+	Name, Title, Reason string
+	Lines, Checklist    []string
+}
+
+// Verdict sums the report up in a sentence.
+func (r Report) Verdict() string {
+	files := text.Count(r.Files, "changed file", "changed files")
+	switch {
+	case r.Files == 0:
+		return "There are no changes to review."
+	case r.Warnings == 0:
+		return "No warnings on " + files + "."
+	}
+	return text.Count(r.Warnings, "warning", "warnings") + " on " + files + "."
+}
+
+// Parts lists what the report has to say, most pressing first.
+func (r Report) Parts() []Part {
+	var undone, reduced, closest []Item
+	for _, fix := range r.Fixes {
+		item := Item{fix.ID, fix.Title, fix.Date.Format(time.DateOnly) + ": " + fix.Reason(), fix.Lines, fix.Checklist}
+		if fix.Undone {
+			undone = append(undone, item)
+		} else {
+			reduced = append(reduced, item)
+		}
+	}
+	for _, past := range r.Closest {
+		closest = append(closest, Item{Name: past.ID, Title: past.Title, Checklist: past.Checklist})
+	}
+	var parts []Part
+	for _, part := range []Part{
+		{"Undoes a past fix", true, undone},
+		{"Nearly always changes too", true, itemsOf(r.Missing)},
+		{"Tests that often come along", false, itemsOf(r.Tests)},
+		{"Often changes too", false, itemsOf(r.Often)},
+		{"Removes lines of a past fix", false, reduced},
+		{"Closest precedents", false, closest},
+	} {
+		if len(part.Items) > 0 {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func itemsOf(companions []Companion) (items []Item) {
+	for _, companion := range companions {
+		items = append(items, Item{Name: companion.Path, Reason: companion.Reason()})
+	}
+	return items
+}
+
+// Markdown writes the report for a pull request. Text from history is set as code, so it can
+// neither be markup nor mention anyone.
+func (r Report) Markdown() string {
+	var page strings.Builder
+	fmt.Fprintf(&page, "## lingxi review\n\n%s\n", r.Verdict())
+	for _, part := range r.Parts() {
+		if part.IsWarning {
+			part.Title = "Warning: " + strings.ToLower(part.Title)
+		}
+		fmt.Fprintf(&page, "\n### %s\n\n", part.Title)
+		for _, item := range part.Items {
+			fmt.Fprintf(&page, "- %s\n", strings.TrimSpace(asCode(item.Name)+" "+asCode(item.Title)))
+			for _, line := range append([]string{item.Reason}, item.Lines...) {
+				if line != "" {
+					fmt.Fprintf(&page, "  - %s\n", asCode(line))
+				}
+			}
+			for _, check := range item.Checklist {
+				fmt.Fprintf(&page, "  - [ ] %s\n", asCode(check))
+			}
+		}
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(&page, "\nNote: %s.\n", note)
+	}
+	return page.String()
+}
+
+func asCode(content string) string {
+	content = strings.Join(strings.Fields(term.Clean(content)), " ")
+	if content == "" {
+		return ""
+	}
+	ticks := "`"
+	for strings.Contains(content, ticks) {
+		ticks += "`"
+	}
+	if len(ticks) > 1 {
+		content = " " + content + " "
+	}
+	return ticks + content + ticks
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"lingxi/internal/review"
+	"lingxi/internal/service"
+	"lingxi/knowledge"
+)
+
+// RepositoryList is what has been mined, by name.
+type RepositoryList struct {
+	Repositories []knowledge.Repository `json:"repositories"`
+}
+
+func (a api) repositories(ctx context.Context, _ nothing) (RepositoryList, error) {
+	all, err := a.svc.Repositories(ctx)
+	return RepositoryList{all}, err
+}
+
+type ofRepository struct {
+	Repo string `param:"repo" json:"-"`
+}
+
+func (a api) repository(ctx context.Context, in ofRepository) (knowledge.Repository, error) {
+	return a.svc.Repository(ctx, in.Repo)
+}
+
+func (a api) hotspots(ctx context.Context, in ofRepository) (review.Hotspots, error) {
+	return a.svc.Hotspots(ctx, in.Repo)
+}
+
+type precedentQuery struct {
+	Repo      string `param:"repo" json:"-"`
+	Kind      string `query:"kind" json:"-" help:"fix, feature or other"`
+	Distilled bool   `query:"distilled" json:"-" help:"Only those with a record"`
+	Before    int    `query:"before" json:"-" help:"The next of the page before"`
+	Limit     int    `query:"limit" json:"-" help:"Up to 500; 50 by default"`
+}
+
+// A PrecedentPage is part of a repository's precedents.
+type PrecedentPage struct {
+	Precedents []PrecedentSummary `json:"precedents"`
+	Next       int                `json:"next,omitempty" jsonschema_description:"The value of before for the next page; absent on the last"`
+}
+
+// A PrecedentSummary is a precedent's line in a list.
+type PrecedentSummary struct {
+	ID        string         `json:"id"`
+	Commit    string         `json:"commit"`
+	Title     string         `json:"title"`
+	Kind      knowledge.Kind `json:"kind"`
+	Date      time.Time      `json:"date"`
+	Files     []string       `json:"files"`
+	Distilled bool           `json:"distilled"`
+}
+
+func pageSize(limit int) (int, error) {
+	if limit < 0 || limit > maxPage {
+		return 0, knowledge.Errorf(knowledge.ErrInvalid, "limit is from 1 to %d, not %d", maxPage, limit)
+	}
+	return cmp.Or(limit, defaultPage), nil
+}
+
+func (a api) precedents(ctx context.Context, in precedentQuery) (PrecedentPage, error) {
+	page := PrecedentPage{Precedents: []PrecedentSummary{}}
+	size, err := pageSize(in.Limit)
+	if err != nil {
+		return page, err
+	}
+	filter := knowledge.Filter{Kind: knowledge.Kind(in.Kind), Distilled: in.Distilled, Before: in.Before}
+	if !slices.Contains([]knowledge.Kind{"", knowledge.KindFix, knowledge.KindFeature, knowledge.KindOther}, filter.Kind) {
+		return page, knowledge.Errorf(knowledge.ErrInvalid, "kind is fix, feature or other, not %q", in.Kind)
+	}
+	// Learned precedents share a position with a landed one, and a page must not end between them.
+	filter.Limit = size + defaultPage
+	entries, err := a.svc.Entries(ctx, in.Repo, filter)
+	for i, entry := range entries {
+		p := entry.Precedent
+		if i >= size && p.Position != entries[i-1].Precedent.Position {
+			page.Next = entries[i-1].Precedent.Position
+			break
+		}
+		files := append([]string{}, p.Evidence.Paths(knowledge.RoleSource)...)
+		page.Precedents = append(page.Precedents, PrecedentSummary{p.ID, p.Commit, p.Title, p.Kind, p.Date, files, entry.Record != nil})
+	}
+	return page, err
+}
+
+type ofPrecedent struct {
+	Repo string `param:"repo" json:"-"`
+	ID   string `param:"id" json:"-" help:"An id or commit, or the start of either"`
+}
+
+func (a api) precedent(ctx context.Context, in ofPrecedent) (service.Reading, error) {
+	return a.svc.ReadWhole(ctx, in.Repo, in.ID)
+}
+
+type feedbackQuery struct {
+	Repo  string `param:"repo" json:"-"`
+	Limit int    `query:"limit" json:"-" help:"Up to 500; 50 by default"`
+}
+
+// A FeedbackList is a repository's latest feedback.
+type FeedbackList struct {
+	Feedback []service.Verdict `json:"feedback"`
+}
+
+func (a api) verdicts(ctx context.Context, in feedbackQuery) (FeedbackList, error) {
+	size, err := pageSize(in.Limit)
+	if err != nil {
+		return FeedbackList{}, err
+	}
+	verdicts, err := a.svc.Verdicts(ctx, in.Repo, size)
+	return FeedbackList{verdicts}, err
+}
