@@ -10,8 +10,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"lingxi/internal/brief"
 	"lingxi/internal/review"
+	"lingxi/internal/server/brief"
 	"lingxi/internal/server/runs"
 	"lingxi/internal/service"
 	"lingxi/knowledge"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"lingxi/internal/brief"
+	"lingxi/internal/server/brief"
 	"lingxi/internal/service"
 	"lingxi/knowledge"
 	"lingxi/llm"

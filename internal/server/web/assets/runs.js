@@ -77,7 +77,8 @@ export async function runView(id, signal) {
 
 /** @param {object} event */
 const activityOf = (event) => h(event.type === "stage" ? "li.stage" : "li",
-  event.agent && h("span.muted", event.agent, " "), event.message, event.total && ` ${event.done ?? 0} of ${event.total}`);
+  event.agent && h("span.muted", event.agent, " "), prose(event.step?.actions?.join(", ") || event.message),
+  event.total && ` ${event.done ?? 0} of ${event.total}`);
 
 /** @param {object} run */
 function headOf(run) {
@@ -102,7 +103,7 @@ function workView(run, { precedents, analysts, diagnosis, plan, checklist, gates
   return [
     run.result && card("Issue", h("p.text.issue", { tabindex: 0 }, run.result.issue)),
     analysts.length > 0 && card("Analysts", h(".analysts", analysts.map((analyst) => h("section",
-      h("h3", analyst.name), h("p.muted", analyst.precedent ? ["following ", guide(analyst.precedent)] : "with no precedent"),
+      h("h3", analyst.name), analyst.precedent && h("p.muted", "following ", guide(analyst.precedent)),
       analyst.diagnosis ? [h("p", prose(analyst.diagnosis.root_cause)), locations(analyst.diagnosis.locations.slice(0, 1))] : problem(analyst.error ?? "No answer"))))),
     diagnosis && card("Diagnosis", facts([
       ["Root cause", prose(diagnosis.root_cause)], ["Scope", prose(diagnosis.scope)],
@@ -112,7 +113,7 @@ function workView(run, { precedents, analysts, diagnosis, plan, checklist, gates
       ["Edits", h("ul.plain", plan.edits?.map((edit) => h("li", path(`${edit.path}:${edit.start_line}`), " ", prose(edit.change))))],
       ["Reproduction", plan.reproduction ? h("code", plan.reproduction.command) : plan.not_reproduced]])),
     checklist.length > 0 && card("Checklist", h("ul.verdicts", checklist.map((item) => verdict(item.status, prose(item.text), h("small.muted", item.note))))),
-    gates.length > 0 && card("Gates", h("ul.verdicts", gates.map((gate) => verdict(gate.verdict, h("strong", gate.name), " ", gate.detail)))),
+    gates.length > 0 && card("Gates", h("ul.verdicts", gates.map((gate) => verdict(gate.verdict, h("strong", gate.name), " ", prose(gate.detail))))),
     patch && card("Patch", diff(patch)),
   ];
 }

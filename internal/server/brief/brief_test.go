@@ -7,8 +7,8 @@ import (
 
 	"github.com/yuin/goldmark"
 
-	"lingxi/internal/brief"
 	"lingxi/internal/distiltest"
+	"lingxi/internal/server/brief"
 	"lingxi/knowledge"
 	"lingxi/knowledge/search"
 	"lingxi/llm"
