@@ -53,7 +53,7 @@ linters:
             - { pkg: lingxi/internal/tools, desc: it is in a higher layer }
         outside:
           list-mode: lax
-          files: [$all, "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/eval/**", "!**/internal/service/**", "!**/resolve/**", "!**/analysis/**", "!**/internal/stage/**", "!**/store/**", "!**/knowledge/mine/**", "!**/knowledge/search/**", "!**/internal/agent/**", "!**/internal/tools/**", "!**/internal/git/**", "!**/internal/tracker/**", "!**/internal/sandbox/**", "!**/internal/*test/**"]
+          files: [$all, "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/server/**", "!**/eval/**", "!**/internal/service/**", "!**/resolve/**", "!**/analysis/**", "!**/internal/stage/**", "!**/store/**", "!**/knowledge/mine/**", "!**/knowledge/search/**", "!**/internal/review/**", "!**/internal/agent/**", "!**/internal/tools/**", "!**/internal/git/**", "!**/internal/tracker/**", "!**/internal/sandbox/**", "!**/internal/*test/**"]
           deny:
             - { pkg: lingxi/internal/git, desc: it is in a higher layer }
             - { pkg: lingxi/internal/tracker, desc: it is in a higher layer }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"lingxi/config"
+	"lingxi/eval"
+	"lingxi/eval/reflection"
+	"lingxi/eval/retrieval"
+	"lingxi/internal/review"
+	"lingxi/internal/service"
+	"lingxi/knowledge/search"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -69,6 +76,25 @@ func TestEverySettingIsDocumented(t *testing.T) {
 			t.Errorf("docs/commands.md lacks %s", f.Name)
 		}
 	})
+}
+
+func TestJSONFieldsAreKept(t *testing.T) {
+	var lines []string
+	for command, result := range map[string]reflect.Type{
+		"mine": reflect.TypeFor[mineResult](), "search": reflect.TypeFor[search.Result](),
+		"show": reflect.TypeFor[service.Reading](), "status": reflect.TypeFor[service.Status](),
+		"doctor": reflect.TypeFor[service.Diagnosis](), "resolve": reflect.TypeFor[service.Run](),
+		"runs": reflect.TypeFor[runList](), "review": reflect.TypeFor[review.Report](),
+		"review-backtest": reflect.TypeFor[review.Backtest](), "setup": reflect.TypeFor[setupResult](),
+		"export": reflect.TypeFor[exportResult](), "export-corpus": reflect.TypeFor[eval.CorpusSummary](),
+		"import": reflect.TypeFor[service.MergeReport](), "push": reflect.TypeFor[service.PushReport](),
+		"eval-retrieval": reflect.TypeFor[retrieval.Report](), "eval-swebench": reflect.TypeFor[eval.Result](),
+		"eval-tasks": reflect.TypeFor[eval.Benchmark](), "eval-reflect": reflect.TypeFor[reflection.Report](),
+	} {
+		lines = append(lines, jsonFields(command, result)...)
+	}
+	slices.Sort(lines)
+	wantGolden(t, "json.golden", lines)
 }
 
 // jsonFields lists the paths of a type's JSON fields, each with its kind.

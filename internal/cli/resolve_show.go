@@ -114,7 +114,7 @@ func (a *app) showRun(svc *service.Service, run service.Run) {
 	}
 	if chosen, ok := run.Chosen(); ok {
 		field("Fix", chosen.Summary)
-		a.showRunPatch(run.Patch)
+		a.printPatch(run.Patch)
 	}
 	a.out.Line()
 	reason := run.Reason
@@ -148,22 +148,6 @@ func showDiagnosis(field func(name, value string), diagnosis analysis.Diagnosis,
 	}
 	for _, location := range diagnosis.Locations {
 		field("Location", fmt.Sprintf("%s  (%.2f)\n%s", location, location.Confidence, location.Reason))
-	}
-}
-
-func (a *app) showRunPatch(patch string) {
-	a.out.Line()
-	for line := range strings.Lines(patch) {
-		style := term.Plain
-		switch line[0] {
-		case '+':
-			style = term.Good
-		case '-':
-			style = term.Bad
-		case '@':
-			style = term.Accent
-		}
-		a.out.Line(style(strings.TrimSuffix(line, "\n")))
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 	"lingxi/knowledge"
 )
 
-// assignmentMaterial keeps an assignment, with its instructions and schema, under the 10,000
+// assignmentMaterial keeps an assignment, with its instructions and schema, under the 8,000
 // tokens at which agents' clients begin to cut a tool's result.
-const assignmentMaterial = 5500
+const assignmentMaterial = 4200
 
 // An Assignment lets an agent distil a precedent with its own model: both steps in one answer.
 type Assignment struct {

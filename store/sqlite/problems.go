@@ -34,8 +34,5 @@ func (l Ledger) SaveIssues(ctx context.Context, issues []Issue) (changed int, er
 	if len(fresh) == 0 {
 		return 0, nil
 	}
-	return len(fresh), l.change(ctx, func(tx *sql.Tx) error {
-		return executeEach(ctx, tx, `INSERT OR REPLACE INTO problems VALUES (?, ?, ?, nullif(?, ''))`, fresh,
-			func(i Issue) []any { return []any{l.repo, i.ID, i.Text, i.Kind} })
-	})
+	return len(fresh), l.change(ctx, func(tx *sql.Tx) error { return l.putIssues(ctx, tx, fresh) })
 }
