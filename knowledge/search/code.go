@@ -240,9 +240,11 @@ func (c *codeScores) symbols(filePath string) []string {
 		end = c.stored.Files[file+1].FirstPassage
 	}
 	var symbols []string
-	for _, i := range index.Top(c.passages[first:end], maxSymbols) {
-		if symbol := c.stored.Passages[first+i].Qualified(); !slices.Contains(symbols, symbol) {
-			symbols = append(symbols, symbol)
+	for _, i := range index.Top(c.passages[first:end], 4*maxSymbols) {
+		p := c.stored.Passages[first+i]
+		isTest := p.Name == "tests" || p.Parent == "tests" // Rust keeps them in the same file
+		if len(symbols) < maxSymbols && !isTest && !slices.Contains(symbols, p.Qualified()) {
+			symbols = append(symbols, p.Qualified())
 		}
 	}
 	return symbols
