@@ -8,7 +8,10 @@ import (
 	"lingxi/internal/text"
 )
 
-const maxNames = 300
+const (
+	maxNames      = 300
+	maxPathLength = 400 // matching a path takes time by the square of its length
+)
 
 // clues are what the text of an issue gives away.
 type clues struct {
@@ -65,7 +68,7 @@ func (c *clues) readTokens(issue string, titleEnd int) {
 		}
 		token := strings.Trim(separators.Replace(issue[start:end]), ".:-/")
 		token, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(token, "https://"), "http://"), ":")
-		if strings.ContainsAny(token, "./") && len(c.paths) < maxNames && !slices.Contains(c.paths, token) {
+		if strings.ContainsAny(token, "./") && len(token) <= maxPathLength && len(c.paths) < maxNames && !slices.Contains(c.paths, token) {
 			c.paths = append(c.paths, token)
 		}
 		called := end < len(issue) && issue[end] == '('

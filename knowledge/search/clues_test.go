@@ -58,6 +58,8 @@ func TestSummaryWithoutAModel(t *testing.T) {
 
 func FuzzClues(f *testing.F) {
 	f.Add("a.b::c `d_e` http://h/a/b.py:3 <!-- \n```\nFile \"/\", line 1\nat (a.java:1)\n崩溃 /.. a/index.js")
+	f.Add("https://.example.com/a and http:///b/c")
+	f.Add(strings.Repeat("a.", 300) + " " + strings.Repeat("a/", 300))
 	snapshot := IndexSnapshot(nil, func(yield func(string, []byte) bool) {
 		_ = yield("a/b.py", []byte("def d_e():\n    pass\n")) && yield("a/index.js", nil)
 	})
@@ -65,6 +67,9 @@ func FuzzClues(f *testing.F) {
 		c := readClues(tidy(issue))
 		if len(c.terms) > maxTerms || len(c.frames) > maxFrames || len(c.names) > maxNames {
 			t.Fatalf("unbounded: %d terms, %d frames, %d names", len(c.terms), len(c.frames), len(c.names))
+		}
+		if slices.ContainsFunc(c.paths, func(path string) bool { return len(path) > maxPathLength }) {
+			t.Fatalf("unbounded: %q", c.paths)
 		}
 		for _, file := range snapshot.score(c).files {
 			if score := file.dot(&weights); !(score >= 0 && score < 100) {

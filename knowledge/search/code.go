@@ -152,7 +152,7 @@ func (c *codeScores) creditPaths(tokens []string) {
 			c.share(pathNamed, files, 1)
 			continue
 		}
-		for module := strings.ReplaceAll(token, ".", "/"); strings.Contains(module, "/"); module = path.Dir(module) {
+		for module := strings.ReplaceAll(token, ".", "/"); strings.LastIndexByte(module, '/') > 0; module = path.Dir(module) {
 			if files, depth := c.endingIn(module, moduleOf); depth >= 2 {
 				c.share(moduleNamed, files, 1)
 				break
