@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 
+	"lingxi/internal/term"
 	"lingxi/internal/text"
 )
 
@@ -14,9 +14,8 @@ func show[T any](a *app, result T, human func(T)) error {
 		human(result)
 		return nil
 	}
-	encoder := json.NewEncoder(os.Stdout)
+	encoder := term.JSONEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
 	return encoder.Encode(result)
 }
 

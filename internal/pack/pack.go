@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"lingxi/internal/term"
 	"lingxi/knowledge"
 )
 
@@ -53,8 +54,7 @@ type header struct {
 // Write writes JSON Lines: a header, then the items. One pack always gives the same bytes.
 func (p Pack) Write(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
-	encoder := json.NewEncoder(buffered)
-	encoder.SetEscapeHTML(false)
+	encoder := term.JSONEncoder(buffered)
 	if err := encoder.Encode(header{format, version, p.Repository, p.Head, len(p.Items)}); err != nil {
 		return err
 	}

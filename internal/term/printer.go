@@ -165,9 +165,11 @@ func Clean(text string) string {
 			return r
 		case r == '\r':
 			return -1
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+		case isControl(r):
 			return utf8.RuneError
 		}
 		return r
 	}, text)
 }
+
+func isControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
