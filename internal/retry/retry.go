@@ -82,6 +82,9 @@ func pause(_, _ time.Duration, attempt int, response *http.Response) time.Durati
 		return After(response)
 	}
 	base := serverPause << attempt
+	if response.StatusCode == http.StatusInternalServerError {
+		base /= 4 // a fault, unlike an overload, seldom passes with waiting
+	}
 	return base + rand.N(base/2) // parallel workers must not return together
 }
 

@@ -21,6 +21,11 @@ import (
 // defaultWindow holds a fix with its context. A model's full window can take tens of gigabytes.
 const defaultWindow = 32_768
 
+// maxReply is far more bytes than any limit on tokens allows. It stops a server that ignores that limit.
+const maxReply = 1 << 20
+
+var errEndless = fmt.Errorf("%w: it went on for over %d MiB", llm.ErrIncomplete, maxReply>>20)
+
 type chatModel struct {
 	client *Client
 	name   string
@@ -61,6 +66,8 @@ func (m *chatModel) Chat(ctx context.Context, request llm.Request) (llm.Reply, e
 	reply := stream.reply(request)
 	_, connection := errors.AsType[net.Error](err)
 	switch {
+	case errors.Is(err, errEndless):
+		return llm.Reply{Usage: reply.Usage}, err
 	case err != nil && (stream.chunks == 0 || connection || ctx.Err() != nil):
 		return reply, m.client.explain(ctx, err)
 	case err != nil:
@@ -136,6 +143,7 @@ type replyStream struct {
 	content strings.Builder
 	calls   []llm.ToolCall
 	chunks  int
+	size    int
 	last    api.ChatResponse
 }
 
@@ -144,6 +152,10 @@ func (s *replyStream) add(chunk api.ChatResponse) error {
 	s.content.WriteString(chunk.Message.Content)
 	for _, call := range chunk.Message.ToolCalls {
 		s.calls = append(s.calls, llm.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments.String()})
+		s.size += len(s.calls[len(s.calls)-1].Arguments)
+	}
+	if s.size += max(len(chunk.Message.Content)+len(chunk.Message.Thinking), 1); s.size > maxReply {
+		return errEndless
 	}
 	return nil
 }

@@ -81,6 +81,14 @@ func TestFailuresAreToldApart(t *testing.T) {
 	}
 }
 
+func TestAnEndlessReplyIsAbandoned(t *testing.T) {
+	chunk := `{"message":{"content":"` + strings.Repeat("a", maxReply/16) + `"}}` + "\n"
+	model, _ := chatting(t, strings.Repeat(chunk, 20)+`{"done":true}`)
+	if reply, err := model.Chat(t.Context(), llmtest.Question("hi", "")); !errors.Is(err, llm.ErrIncomplete) || reply.Message.Content != "" {
+		t.Errorf("got %d bytes, %v", len(reply.Message.Content), err)
+	}
+}
+
 func TestUnusableModelsAreRefusedWithTheCause(t *testing.T) {
 	for show, want := range map[string]string{
 		`404 {"error":"model 'm' not found"}`: "ollama pull m",
