@@ -13,10 +13,10 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"lingxi/eval/report"
 	"lingxi/internal/swedata"
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 )
 
@@ -46,13 +46,13 @@ func openFolder(root string) (*folder, error) {
 		return nil, knowledge.Errorf(knowledge.ErrBusy, "another evaluation is using %s", root)
 	}
 	// A killed run may have left copies of repositories.
-	if err := errors.Join(os.RemoveAll(f.scratch()), os.Mkdir(f.scratch(), 0o700)); err != nil {
+	if err := errors.Join(tidy.RemoveAll(f.scratch()), os.Mkdir(f.scratch(), 0o700)); err != nil {
 		return nil, errors.Join(err, f.lock.Unlock())
 	}
 	return f, nil
 }
 
-func (f *folder) close() error { return errors.Join(os.RemoveAll(f.scratch()), f.lock.Unlock()) }
+func (f *folder) close() error { return errors.Join(tidy.RemoveAll(f.scratch()), f.lock.Unlock()) }
 
 func (f *folder) scratch() string { return f.path(".lingxi-scratch") }
 
@@ -62,7 +62,7 @@ func (f *folder) write(name string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(f.path(name)), 0o750); err != nil {
 		return err
 	}
-	return renameio.WriteFile(f.path(name), content, 0o644, renameio.WithTempDir(f.scratch()))
+	return tidy.WriteFile(f.path(name), content, 0o644)
 }
 
 func save[T any](f *folder, name string, value T) error {

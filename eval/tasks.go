@@ -19,6 +19,7 @@ import (
 	"lingxi/internal/service"
 	"lingxi/internal/swedata"
 	"lingxi/internal/testlog"
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 )
 
@@ -89,12 +90,12 @@ func BuildTasks(ctx context.Context, settings config.Settings, options TaskOptio
 	if err != nil {
 		return built, err
 	}
-	scratch, err := os.MkdirTemp("", "lingxi-tasks-")
+	scratch, err := tidy.NewFolder(os.TempDir())
 	if err != nil {
 		return built, err
 	}
-	defer os.RemoveAll(scratch)
-	bench, err := localBench(ctx, svc, cloneOfMined(mined), options.Testing, scratch)
+	defer scratch.Close()
+	bench, err := localBench(ctx, svc, cloneOfMined(mined), options.Testing, scratch.Path)
 	if err != nil {
 		return built, err
 	}

@@ -15,8 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"lingxi/internal/tidy"
 	"lingxi/llm"
 )
 
@@ -168,5 +167,5 @@ func Write[T any](path string, value T) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return tidy.WriteFile(path, content, 0o600)
 }

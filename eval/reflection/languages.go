@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"lingxi/internal/text"
+	"lingxi/internal/tidy"
 )
 
 // A Shell runs an untrusted script in a folder, which must keep its name. It returns the script's
@@ -84,12 +85,12 @@ func (shell Shell) test(ctx context.Context, e exercise, answer files) (output s
 }
 
 func (shell Shell) runIn(ctx context.Context, folder string, tree files, script string) (string, bool, error) {
-	scratch, err := os.MkdirTemp("", "lingxi-reflect-")
+	scratch, err := tidy.NewFolder(os.TempDir())
 	if err != nil {
 		return "", false, err
 	}
-	defer os.RemoveAll(scratch)
-	dir := filepath.Join(scratch, folder)
+	defer scratch.Close()
+	dir := filepath.Join(scratch.Path, folder)
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return "", false, err
 	}

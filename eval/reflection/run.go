@@ -12,9 +12,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 	"lingxi/llm"
 )
@@ -213,5 +213,5 @@ func (r Runner) save(file string, saved savedCase) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(file, content, 0o644)
+	return tidy.WriteFile(file, content, 0o644)
 }

@@ -6,8 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"lingxi/internal/tidy"
 	"lingxi/llm"
 )
 
@@ -54,7 +53,7 @@ func SaveTo(path string) func(Trajectory) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}
-		return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+		return tidy.WriteFile(path, content, 0o600)
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"lingxi/internal/git"
@@ -19,6 +18,7 @@ import (
 	"lingxi/internal/service"
 	"lingxi/internal/term"
 	"lingxi/internal/text"
+	"lingxi/internal/tidy"
 )
 
 func (a *app) packCommands() []*cobra.Command {
@@ -120,15 +120,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(pipe), pipe.Close())
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
-	}
-	defer file.Cleanup() //nolint:errcheck // it does nothing once the file is in place
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return tidy.Replace(path, 0o644, write)
 }
 
 func (a *app) importCommand() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -187,7 +188,10 @@ func (a *app) writeRun(svc *service.Service, run service.Run, output string) err
 		_, err = os.Stdout.WriteString(content)
 		return err
 	case output != "" && content != "":
-		err = os.WriteFile(output, []byte(content), 0o644)
+		err = writeWhole(output, func(w io.Writer) error {
+			_, err := io.WriteString(w, content)
+			return err
+		})
 	}
 	return errors.Join(err, show(a, run, func(run service.Run) { a.showRun(svc, run) }))
 }

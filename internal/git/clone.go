@@ -1,15 +1,23 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"lingxi/internal/tidy"
 )
 
 var remotePattern = regexp.MustCompile(`^((https?|ssh|git|file)://.|[\w][\w.-]*@[\w.-]+:.)`)
@@ -29,6 +37,15 @@ func WithoutCredentials(remote string) string {
 
 // Mirror makes dir a bare copy of the default branch and tags of a remote, or brings it up to date.
 func Mirror(ctx context.Context, remote, dir string) error {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	removeDebris(dir)
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		if err := initBare(ctx, remote, dir); err != nil {
 			return err
@@ -37,7 +54,7 @@ func Mirror(ctx context.Context, remote, dir string) error {
 	// The URL is given on each fetch, so that its credentials are never written down.
 	cmd := command(ctx, "--git-dir", dir, "-c", "gc.autoDetach=false", "fetch", "--quiet", "--force", "--tags",
 		"--no-write-fetch-head", "--update-shallow", "--end-of-options", remote, "+HEAD:refs/heads/mined")
-	if _, err := output(cmd); err != nil {
+	if _, err := contact(cmd); err != nil {
 		clean := WithoutCredentials(remote)
 		if strings.Contains(err.Error(), "couldn't find remote ref HEAD") {
 			return fmt.Errorf("%s is empty: it has no commits", clean)
@@ -47,9 +64,37 @@ func Mirror(ctx context.Context, remote, dir string) error {
 	return nil
 }
 
+// removeDebris removes what a killed fetch leaves: half a pack, and locks that would stop every other.
+func removeDebris(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // git names any that stays in its way
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if strings.HasSuffix(path, ".lock") || strings.HasPrefix(path, filepath.Join(dir, "objects")) && strings.HasPrefix(entry.Name(), "tmp_") {
+			return os.Remove(path)
+		}
+		return nil
+	})
+}
+
+// contact is output for a command that waits on a remote, and so would not notice lingxi's end.
+func contact(cmd *exec.Cmd) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	defer tidy.IfKilled("kill", strconv.Itoa(cmd.Process.Pid))()
+	err := cmd.Wait()
+	if errors.Is(err, exec.ErrWaitDelay) { // a shared ssh connection stays on, and holds the pipes
+		err = nil
+	}
+	return stdout.Bytes(), explain(err, &stderr)
+}
+
 // initBare asks the remote for its hash function, since a copy must use the same one.
 func initBare(ctx context.Context, remote, dir string) error {
-	head, err := output(command(ctx, "ls-remote", "--end-of-options", remote, "HEAD"))
+	head, err := contact(command(ctx, "ls-remote", "--end-of-options", remote, "HEAD"))
 	if err != nil {
 		clean := WithoutCredentials(remote)
 		return fmt.Errorf("reach %s: %s", clean, strings.ReplaceAll(err.Error(), remote, clean))
@@ -58,10 +103,12 @@ func initBare(ctx context.Context, remote, dir string) error {
 	if hash, _, _ := strings.Cut(string(head), "\t"); len(hash) == 64 {
 		format = "sha256"
 	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+	folder, err := tidy.NewFolder(filepath.Dir(dir))
+	if err != nil {
 		return err
 	}
-	draft := dir + ".new" // renamed when whole, so that a kill leaves nothing half made
+	defer folder.Close()
+	draft := filepath.Join(folder.Path, "draft") // renamed when whole, so that a kill leaves nothing half made
 	if _, err := output(command(ctx, "init", "--quiet", "--bare", "--initial-branch=mined", "--object-format="+format, draft)); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"lingxi/internal/code"
 	"lingxi/internal/text"
@@ -28,10 +29,14 @@ var diffSettings = []string{
 
 // Patch returns the unified diff between two commits, of the given paths or else of all.
 func (r *Repo) Patch(ctx context.Context, base, commit string, paths ...string) (string, error) {
+	paths, err := r.withRawPaths(ctx, base, commit, paths)
+	if err != nil {
+		return "", fmt.Errorf("read the patch of %.12s: %w", commit, err)
+	}
 	args := append([]string{"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv",
 		"--end-of-options", base, commit, "--"}, paths...)
 	var patch []byte
-	err := stream(r.command(ctx, slices.Concat(diffSettings, args)...), func(out io.Reader) (err error) {
+	err = stream(r.command(ctx, slices.Concat(diffSettings, args)...), func(out io.Reader) (err error) {
 		if patch, err = io.ReadAll(io.LimitReader(out, MaxPatchSize+1)); err == nil {
 			_, err = io.Copy(io.Discard, out)
 		}
@@ -40,7 +45,20 @@ func (r *Repo) Patch(ctx context.Context, base, commit string, paths ...string) 
 	if err != nil {
 		return "", fmt.Errorf("read the patch of %.12s: %w", commit, err)
 	}
-	return strings.ToValidUTF8(text.Clip(string(patch), MaxPatchSize), "\uFFFD"), nil
+	return legible(text.Clip(string(patch), MaxPatchSize)), nil
+}
+
+// legible is how this package gives out paths and patches, which git does not hold to UTF-8.
+func legible(raw string) string { return strings.ToValidUTF8(raw, string(utf8.RuneError)) }
+
+// withRawPaths adds git's own spelling of the paths that legible has changed.
+func (r *Repo) withRawPaths(ctx context.Context, base, commit string, paths []string) ([]string, error) {
+	if !strings.ContainsRune(strings.Join(paths, ""), utf8.RuneError) {
+		return paths, nil
+	}
+	changed, err := r.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", base, commit)
+	raw := slices.DeleteFunc(strings.Split(string(changed), "\x00"), func(path string) bool { return !slices.Contains(paths, legible(path)) })
+	return append(raw, paths...), err
 }
 
 // Detail is how much Diffs reports.

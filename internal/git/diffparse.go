@@ -185,11 +185,11 @@ func digest(s string) uint64 {
 
 // unquote undoes git's quoting of odd paths, which is C's.
 func unquote(path string) string {
-	if !strings.HasPrefix(path, `"`) {
+	if path = legible(path); !strings.HasPrefix(path, `"`) {
 		return path
 	}
 	if plain, err := strconv.Unquote(path); err == nil {
-		return plain
+		return legible(plain)
 	}
 	return path
 }

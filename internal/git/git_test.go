@@ -2,8 +2,10 @@ package git
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,5 +117,56 @@ func TestURLs(t *testing.T) {
 	}
 	if got := WithoutCredentials("https://user:token@example.com/a"); got != "https://example.com/a" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestNamesThatAreNotUTF8AreReadUnderOneSpelling(t *testing.T) {
+	made := gittest.New(t)
+	base := made.Commit("Start", nil)
+	blob := made.Feed("x = 1\n", "hash-object", "-w", "--stdin")
+	for _, name := range []string{"-rf.py", "caf\xe8.py", "caf\xe9.py", "q\"\xff\xfe/a.py"} {
+		made.Git("update-index", "--add", "--cacheinfo", "100644,"+blob+","+name)
+	}
+	made.Git("commit", "-m", "Add")
+	repo, head := open(t, made.Dir), made.Head()
+	snapshot, err := repo.Snapshot(t.Context(), head)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{"-rf.py", "caf\uFFFD.py", "q\"\uFFFD/a.py"}
+	if err := fstest.TestFS(snapshot, want...); err != nil {
+		t.Error(err)
+	}
+	if files, err := repo.Files(t.Context(), head); !slices.EqualFunc(files, want, func(b Blob, path string) bool { return b.Path == path }) {
+		t.Errorf("listed %q, %v", files, err)
+	}
+	err = repo.Diffs(t.Context(), []knowledge.Step{{Base: base, Commit: head}}, WithLines, func(files []FileDiff, _ error) {
+		for _, file := range files {
+			patch, err := repo.Patch(t.Context(), base, head, file.Path)
+			if !slices.Contains(want, file.Path) || !strings.Contains(patch, "+x = 1") {
+				t.Errorf("%q has the patch %q, %v", file.Path, patch, err)
+			}
+		}
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAMirrorRecoversFromAKilledFetch(t *testing.T) {
+	made, dir := gittest.New(t), filepath.Join(t.TempDir(), "copy.git")
+	made.Commit("Start", nil)
+	halfPack := filepath.Join(dir, "objects/pack/tmp_pack_a1")
+	err := errors.Join(Mirror(t.Context(), "file://"+made.Dir, dir),
+		os.WriteFile(halfPack, nil, 0o400), os.WriteFile(filepath.Join(dir, "refs/heads/mined.lock"), nil, 0o600))
+	head := made.Commit("Go on", nil)
+	if err := errors.Join(err, Mirror(t.Context(), "file://"+made.Dir, dir)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := open(t, dir).Resolve(t.Context(), "HEAD"); got != head {
+		t.Errorf("the copy is at %s, %v", got, err)
+	}
+	if _, err := os.Stat(halfPack); err == nil {
+		t.Error("half a pack is still there")
 	}
 }

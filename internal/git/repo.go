@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"lingxi/knowledge"
 )
@@ -125,6 +127,9 @@ func command(ctx context.Context, args ...string) *exec.Cmd {
 		return slices.Contains(inherited, name)
 	})
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_NO_LAZY_FETCH=1")
+	// Asked to end, git removes its lock files and ends its helpers.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
 	return cmd
 }
 

@@ -109,7 +109,7 @@ func (s *Snapshot) list(hash string) ([]entry, error) {
 	var entries []entry
 	for hashSize := len(hash) / 2; len(raw) > 0; {
 		header, rest, _ := bytes.Cut(raw, []byte{0})
-		mode, name, _ := strings.Cut(string(header), " ")
+		mode, name, _ := strings.Cut(legible(string(header)), " ")
 		if len(rest) < hashSize {
 			return nil, fmt.Errorf("tree %s is damaged", hash)
 		}
@@ -118,7 +118,8 @@ func (s *Snapshot) list(hash string) ([]entry, error) {
 		}
 		raw = rest[hashSize:]
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	slices.SortStableFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	entries = slices.CompactFunc(entries, func(a, b entry) bool { return a.name == b.name })
 	s.trees[hash] = entries
 	return entries, nil
 }
@@ -203,11 +204,12 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]Blob, error) {
 		return nil, fmt.Errorf("list the files of %.12s: %w", commit, err)
 	}
 	var files []Blob
-	for line := range strings.SplitSeq(string(out), "\x00") {
+	for line := range strings.SplitSeq(legible(string(out)), "\x00") {
 		header, path, _ := strings.Cut(line, "\t")
 		if strings.HasPrefix(header, "100") {
 			files = append(files, Blob{path, header[strings.LastIndexByte(header, ' ')+1:]})
 		}
 	}
-	return files, nil
+	slices.SortStableFunc(files, func(a, b Blob) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b Blob) bool { return a.Path == b.Path }), nil
 }

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"lingxi/internal/tidy"
 )
 
 // Version changes whenever terms, weights or stored layouts do. Indexes of another are rebuilt.
@@ -29,7 +29,7 @@ func Save[T any](path string, index *T) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return tidy.WriteFile(path, content, 0o600)
 }
 
 // Load reads what Save wrote. After any error the index should be built again.

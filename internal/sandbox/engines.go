@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/csv"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 const (
@@ -105,11 +103,7 @@ func (s *Sandbox) container(command Command) process {
 		args = append(args, "--env", variable)
 	}
 	args = append(args, "--entrypoint", "/bin/sh", s.config.Image, "-c", launcher, "sh", command.Script)
-	return process{cmd: exec.Command(s.binary, args...), remove: func() {
-		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-		defer cancel()
-		_ = exec.CommandContext(ctx, s.binary, "rm", "--force", name).Run() // it may be gone already
-	}}
+	return process{cmd: exec.Command(s.binary, args...), remove: []string{s.binary, "rm", "--force", name}}
 }
 
 // option spells a mount for --mount, which is one row of CSV.

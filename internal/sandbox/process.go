@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 )
 
@@ -21,10 +22,11 @@ const (
 	longestWait = time.Second
 )
 
-// A process is an engine's command line. For a container, which is no child of it, remove ends the work.
+// A process is an engine's command line. For a container, which is no child of it, remove is the
+// command that ends the work.
 type process struct {
 	cmd    *exec.Cmd
-	remove func()
+	remove []string
 }
 
 func (p process) supervise(ctx context.Context, timeout time.Duration, config Config) (Result, error) {
@@ -39,6 +41,7 @@ func (p process) supervise(ctx context.Context, timeout time.Duration, config Co
 	if err := p.cmd.Start(); err != nil {
 		return Result{}, knowledge.Errorf(ErrBroken, "starting the sandbox: %w", err)
 	}
+	defer tidy.IfKilled(p.lastResort()...)()
 	ended := make(chan struct{})
 	go func() {
 		_ = p.cmd.Wait() // the exit status is read below
@@ -78,13 +81,23 @@ func (p process) watch(ctx context.Context, ended <-chan struct{}, timeout time.
 	}
 }
 
+// lastResort is the command that ends the work when lingxi is no longer there to.
+func (p process) lastResort() []string {
+	if p.remove != nil {
+		return p.remove
+	}
+	return []string{"kill", "-s", "KILL", "--", strconv.Itoa(-p.cmd.Process.Pid)}
+}
+
 func (p process) kill() {
 	pids, _ := family(p.cmd.Process.Pid)
 	for _, pid := range append(pids, -p.cmd.Process.Pid) {
 		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended meanwhile
 	}
 	if p.remove != nil {
-		p.remove()
+		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+		defer cancel()
+		_ = exec.CommandContext(ctx, p.remove[0], p.remove[1:]...).Run() // it may be gone already
 	}
 }
 

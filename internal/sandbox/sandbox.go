@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"lingxi/internal/text"
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 )
 
@@ -118,12 +119,12 @@ func New(ctx context.Context, config Config) (*Sandbox, error) {
 	if s.host, err = surveyHost(s.config); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "lingxi-probe-")
+	dir, err := tidy.NewFolder(os.TempDir())
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	if err := s.probe(ctx, Command{Dir: dir}); err != nil {
+	defer dir.Close()
+	if err := s.probe(ctx, Command{Dir: dir.Path}); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -187,14 +188,14 @@ func (s *Sandbox) probe(ctx context.Context, command Command) error {
 }
 
 func (s *Sandbox) launch(ctx context.Context, command Command) (Result, error) {
-	scratch, err := os.MkdirTemp("", "lingxi-command-")
+	scratch, err := tidy.NewFolder(os.TempDir())
 	if err != nil {
 		return Result{}, err
 	}
-	defer func() { _ = removeAll(scratch) }() // what is left is in the system's temporary folder
+	defer scratch.Close()
 	command.At = cmp.Or(command.At, Workdir)
-	command.Temp = cmp.Or(command.Temp, filepath.Join(scratch, "tmp"))
-	command.Build = cmp.Or(command.Build, filepath.Join(scratch, "build"))
+	command.Temp = cmp.Or(command.Temp, filepath.Join(scratch.Path, "tmp"))
+	command.Build = cmp.Or(command.Build, filepath.Join(scratch.Path, "build"))
 	if command.Dir, err = filepath.Abs(command.Dir); err != nil {
 		return Result{}, err
 	}

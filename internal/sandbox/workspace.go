@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 )
 
@@ -89,7 +90,7 @@ func (w *Workspace) Command(script string) Command {
 }
 
 // Close deletes the workspace.
-func (w *Workspace) Close() error { return removeAll(w.root) }
+func (w *Workspace) Close() error { return tidy.RemoveAll(w.root) }
 
 // Checkpoint records the files as they are, but for new ones that are ignored or litter.
 func (w *Workspace) Checkpoint(ctx context.Context) (Checkpoint, error) {
@@ -105,7 +106,7 @@ func (w *Workspace) Checkpoint(ctx context.Context) (Checkpoint, error) {
 
 // Restore returns to a checkpoint, and deletes all else: ignored files and /tmp too.
 func (w *Workspace) Restore(ctx context.Context, to Checkpoint) error {
-	if err := errors.Join(disarm(w.Dir()), removeAll(filepath.Join(w.root, "tmp"))); err != nil {
+	if err := errors.Join(disarm(w.Dir()), tidy.RemoveAll(filepath.Join(w.root, "tmp"))); err != nil {
 		return err
 	}
 	if _, err := w.git(ctx, "", "read-tree", "--reset", "-u", string(to)); err != nil {
@@ -239,7 +240,7 @@ func disarm(root string) error {
 			return err
 		}
 		if strings.EqualFold(entry.Name(), ".git") {
-			if err := removeAll(path); err != nil || !entry.IsDir() {
+			if err := tidy.RemoveAll(path); err != nil || !entry.IsDir() {
 				return err
 			}
 			return fs.SkipDir
@@ -260,18 +261,4 @@ func unlock(path string, entry fs.DirEntry) error {
 		return err
 	}
 	return os.Chmod(path, info.Mode()|needed)
-}
-
-// removeAll also removes folders that a command made read-only.
-func removeAll(root string) error {
-	if os.RemoveAll(root) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // RemoveAll reports what is left
-		if err != nil {
-			return err
-		}
-		return unlock(path, entry)
-	})
-	return os.RemoveAll(root)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"lingxi/config"
 	"lingxi/internal/sandbox"
 	"lingxi/internal/text"
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 	"lingxi/store/sqlite"
 )
@@ -100,11 +100,11 @@ func (s *Service) checkStore(ctx context.Context) Check {
 		return broken("store", err, remedy)
 	}
 	defer store.Close()
-	probe, err := os.MkdirTemp(home, "probe-")
+	probe, err := tidy.NewFolder(home)
 	if err != nil {
 		return broken("store", err, remedy)
 	}
-	defer os.Remove(probe)
+	defer probe.Close()
 	if err := store.Check(ctx); err != nil {
 		return broken("store", err, "restore "+home+" from a backup; or move it aside, mine again and import your packs")
 	}

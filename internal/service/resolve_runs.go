@@ -17,6 +17,7 @@ import (
 	"lingxi/internal/agent"
 	"lingxi/internal/stage"
 	"lingxi/internal/text"
+	"lingxi/internal/tidy"
 	"lingxi/journal"
 	"lingxi/knowledge"
 	"lingxi/llm"
@@ -212,9 +213,9 @@ func (s *Service) saveRun(saved savedRun) error {
 }
 
 func (s *Service) saveDeliverables(run Run) error {
-	err := os.WriteFile(s.runFile(run.ID, RunReportFile), []byte(run.Report()), 0o600)
+	err := tidy.WriteFile(s.runFile(run.ID, RunReportFile), []byte(run.Report()), 0o600)
 	if err != nil || run.Patch == "" {
 		return err
 	}
-	return os.WriteFile(s.runFile(run.ID, RunPatchFile), []byte(run.Patch), 0o600)
+	return tidy.WriteFile(s.runFile(run.ID, RunPatchFile), []byte(run.Patch), 0o600)
 }

@@ -11,8 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 )
 
@@ -175,5 +174,5 @@ func (f File) Write() error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, []byte(f.content), 0o600, renameio.WithExistingPermissions())
+	return tidy.WriteFile(path, []byte(f.content), 0o600)
 }

@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"lingxi/internal/text"
+	"lingxi/internal/tidy"
 	"lingxi/knowledge"
 )
 
@@ -154,5 +153,5 @@ func writeRows[T any](path string, rows []T) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content.Bytes(), 0o644)
+	return tidy.WriteFile(path, content.Bytes(), 0o644)
 }

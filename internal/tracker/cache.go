@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"lingxi/internal/tidy"
 )
 
 // A Cache keeps one repository's tickets, from every source it was given, in a file of JSON Lines.
@@ -105,7 +105,7 @@ func (c *Cache) compact() error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(c.path, content.Bytes(), 0o600) // a private tracker's text is private
+	return tidy.WriteFile(c.path, content.Bytes(), 0o600) // a private tracker's text is private
 }
 
 func (c *Cache) add(p page) error {

@@ -44,10 +44,7 @@ type changedFile struct {
 func summarise(diffs []git.FileDiff) change {
 	var c change
 	for _, diff := range diffs {
-		file := changedFile{File: knowledge.File{
-			Path: strings.ToValidUTF8(diff.Path, "\uFFFD"), OldPath: strings.ToValidUTF8(diff.OldPath, "\uFFFD"),
-			Status: diff.Status, Role: knowledge.RoleOther,
-		}}
+		file := changedFile{File: knowledge.File{Path: diff.Path, OldPath: diff.OldPath, Status: diff.Status, Role: knowledge.RoleOther}}
 		if diff.Regular {
 			file.Role = code.RoleOf(diff.Path)
 		}

@@ -85,7 +85,7 @@ func (l Ledger) Generation(ctx context.Context) (int64, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, knowledge.Errorf(knowledge.ErrNotFound, "no repository named %q has been mined", l.repo)
 	}
-	return generation, err
+	return generation, explain(err)
 }
 
 // change is write for what can be searched: it also outdates the index and recounts.

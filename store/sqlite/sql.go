@@ -5,6 +5,10 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/mattn/go-sqlite3"
 )
 
 // querier is a database or a transaction.
@@ -16,18 +20,27 @@ type querier interface {
 func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		var item T
 		if err := scan(rows, &item); err != nil {
-			return nil, err
+			return nil, explain(err)
 		}
 		all = append(all, item)
 	}
-	return all, rows.Err()
+	return all, explain(rows.Err())
+}
+
+// explain says what to do about a damaged database.
+func explain(err error) error {
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled || failure.Code == sqlite3.ErrCorrupt || failure.Code == sqlite3.ErrNotADB {
+		return fmt.Errorf("lingxi.db is damaged (%w); restore it from a backup, or move it aside, mine again and import your packs", err)
+	}
+	return err
 }
 
 func scanValue[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	_ "github.com/mattn/go-sqlite3" // the driver
 )
 
 //go:embed migrations/*.sql
@@ -55,7 +54,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	db.SetMaxIdleConns(16)
 	s := &Store{dir: dir, db: db, indexes: map[string]*indexCache{}}
 	if err := s.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explain(err)), db.Close())
 	}
 	return s, nil
 }
@@ -120,7 +119,7 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("write to the store in %s: %w", s.dir, err)
+		return fmt.Errorf("write to the store in %s: %w", s.dir, explain(err))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -43,6 +44,38 @@ func TestAFileThatIsNoDatabaseIsNamedAndLeftAlone(t *testing.T) {
 	}
 	_, err := Open(t.Context(), filepath.Dir(path))
 	if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), path) || string(after) != content {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestADamagedIndexIsRebuiltAndADamagedDatabaseIsNamed(t *testing.T) {
+	dir := t.TempDir()
+	store, ledger := openWithRepository(t, dir)
+	document := knowledge.Document{Precedent: knowledge.Precedent{ID: "abcd", Position: 1, Title: strings.Repeat("long ", 40_000)}}
+	if err := errors.Join(ledger.Append(t.Context(), knowledge.Batch{Documents: []knowledge.Document{document}}), ledger.Index(t.Context()), store.Close()); err != nil {
+		t.Fatal(err)
+	}
+	damage := func(path string) (original []byte) {
+		original, err := os.ReadFile(path)
+		damaged := bytes.Clone(original)
+		clear(damaged[len(damaged)*3/4:])
+		if err := errors.Join(err, os.WriteFile(path, damaged, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		return original
+	}
+
+	indexFile := filepath.Join(dir, "index", "project", "history")
+	original := damage(indexFile)
+	store, ledger = openWithRepository(t, dir)
+	err := errors.Join(ledger.Index(t.Context()), store.Close())
+	if rebuilt, _ := os.ReadFile(indexFile); err != nil || !bytes.Equal(rebuilt, original) {
+		t.Errorf("the index was not rebuilt: %v", err)
+	}
+
+	damage(filepath.Join(dir, "lingxi.db"))
+	_, ledger = openWithRepository(t, dir)
+	if _, err := ledger.All(t.Context()); err == nil || !strings.Contains(err.Error(), "lingxi.db is damaged") {
 		t.Errorf("got %v", err)
 	}
 }

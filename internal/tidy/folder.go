@@ -1,0 +1,76 @@
+// Package tidy sees to it that not even a killed lingxi leaves files or processes behind for good.
+package tidy
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+const prefix = ".lingxi-tmp-"
+
+// A Folder is temporary. It is locked while in use, and the system unlocks it when its process ends.
+type Folder struct {
+	Path string
+	lock *flock.Flock
+}
+
+// NewFolder makes a folder in parent, and removes those that killed processes left there.
+func NewFolder(parent string) (*Folder, error) {
+	sweep(parent)
+	for {
+		path, err := os.MkdirTemp(parent, prefix)
+		if err != nil {
+			return nil, err
+		}
+		folder := folderAt(path)
+		_ = folder.lock.Lock() // where nobody can lock, nobody sweeps either
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return folder, nil
+		}
+		_ = folder.lock.Close() // another's sweep came before the lock
+	}
+}
+
+func folderAt(path string) *Folder {
+	return &Folder{path, flock.New(path, flock.SetFlag(os.O_RDONLY))}
+}
+
+// Close removes the folder.
+func (f *Folder) Close() error { return errors.Join(RemoveAll(f.Path), f.lock.Close()) }
+
+// sweep reports nothing, since what it cannot remove stands in nobody's way.
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		folder := folderAt(filepath.Join(parent, entry.Name()))
+		if abandoned, _ := folder.lock.TryLock(); abandoned {
+			_ = folder.Close()
+		}
+	}
+}
+
+// RemoveAll also removes folders that a command made read-only.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	if parent, err := os.OpenRoot(filepath.Dir(path)); err == nil {
+		defer parent.Close()
+		// The second removal reports whatever this could not mend.
+		_ = fs.WalkDir(parent.FS(), filepath.Base(path), func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.IsDir() {
+				return err
+			}
+			return parent.Chmod(name, 0o700)
+		})
+	}
+	return os.RemoveAll(path)
+}
