@@ -146,7 +146,7 @@ func (q *inquiry) checkSyntax(ctx context.Context) (Gate, error) {
 		complaint, known, err := q.parse(ctx, change.Path, q.state, q.fix)
 		if complaint != "" && change.Status != knowledge.StatusAdded {
 			var before string
-			before, _, err = q.parse(ctx, change.Path, q.shop.desk.Base(), "")
+			before, _, err = q.parse(ctx, change.Path, q.desk.Base(), "")
 			known = before == "" // otherwise it is a dialect that the checker does not speak
 		}
 		switch {
@@ -177,7 +177,7 @@ func (q *inquiry) parse(ctx context.Context, name string, state sandbox.Checkpoi
 	if extension != ".go" && extension != ".json" {
 		return "", false, nil
 	}
-	content, err := q.shop.desk.Read(ctx, state, name)
+	content, err := q.desk.Read(ctx, state, name)
 	fault := json.Unmarshal([]byte(content), new(json.RawMessage))
 	if extension == ".go" {
 		_, fault = parser.ParseFile(token.NewFileSet(), name, content, parser.SkipObjectResolution)

@@ -124,12 +124,13 @@ func (r *run) work(ctx context.Context) (err error) {
 		return r.analyze(ctx)
 	}
 	for len(r.result.Candidates) < max(r.Candidates, 1) {
-		if len(r.leads) > 0 {
+		switch {
+		case len(r.leads) > 0:
 			err = r.pursue(ctx)
-		} else if r.mayAnalyze() {
+		case r.mayAnalyze():
 			err = r.analyze(ctx)
-		} else {
-			break
+		default:
+			return r.choose(ctx)
 		}
 		if err != nil {
 			return err

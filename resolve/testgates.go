@@ -201,7 +201,7 @@ func (q *inquiry) checkTestsKept(ctx context.Context) (Gate, error) {
 		if change.Status == knowledge.StatusDeleted {
 			return verdict(GateFailed, "%s is deleted", change.Path), nil
 		}
-		desk := q.shop.desk
+		desk := q.desk
 		was, err := desk.Read(ctx, desk.Base(), change.Path)
 		if err != nil {
 			return Gate{}, err

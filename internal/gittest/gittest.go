@@ -13,7 +13,7 @@ import (
 // Files maps paths to their new content.
 type Files map[string]string
 
-// Deleted, as a file's content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
 // A Repo is a repository in a temporary folder, on the branch main. Its hashes are the same in every run.

@@ -43,7 +43,7 @@ func blank(secret string) string {
 	lines := strings.Split(secret, "\n")
 	for i, line := range lines {
 		column := ""
-		if i > 0 && line != "" && strings.Contains("+- ", line[:1]) {
+		if i > 0 && line != "" && strings.ContainsAny(line[:1], "+- ") {
 			column = line[:1]
 		}
 		lines[i] = column + Mark

@@ -101,7 +101,7 @@ func TestRedirectsStayOnTheServer(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.Handle("/away", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	mux.Handle("/moved", http.RedirectHandler("/here", http.StatusTemporaryRedirect))
-	mux.HandleFunc("/here", func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "here") })
+	mux.HandleFunc("/here", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "here") })
 	server := httptest.NewServer(mux)
 	defer server.Close()
 

@@ -44,7 +44,7 @@ func TestWhatIsNoDiffIsRefused(t *testing.T) {
 		"hello": knowledge.ErrInvalid,
 		strings.Replace(gitted, "-1,3", "-1,9", 1): knowledge.ErrInvalid,
 		strings.Repeat("x", review.MaxDiffSize+1):  knowledge.ErrTooLarge,
-		" \n": nil,
+		"\n\n": nil,
 	} {
 		if _, err := review.Parse(diff); !errors.Is(err, want) {
 			t.Errorf("%.20q: %v", diff, err)

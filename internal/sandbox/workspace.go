@@ -65,7 +65,7 @@ func NewWorkspace(ctx context.Context, source, commit, root string) (*Workspace,
 	if err := errors.Join(w.Close(), os.MkdirAll(w.Dir(), 0o700)); err != nil {
 		return nil, err
 	}
-	if _, err := w.git(ctx, "", "init", "--quiet", "--template="); err != nil {
+	if _, err := w.git(ctx, "init", "--quiet", "--template="); err != nil {
 		return nil, err
 	}
 	for name, content := range map[string]string{"objects/info/alternates": objects, "info/exclude": litter, "info/attributes": verbatim} {
@@ -97,10 +97,10 @@ func (w *Workspace) Checkpoint(ctx context.Context) (Checkpoint, error) {
 	if err := disarm(w.Dir()); err != nil {
 		return "", err
 	}
-	if _, err := w.git(ctx, "", "add", "--all"); err != nil {
+	if _, err := w.git(ctx, "add", "--all"); err != nil {
 		return "", err
 	}
-	tree, err := w.git(ctx, "", "write-tree")
+	tree, err := w.git(ctx, "write-tree")
 	return Checkpoint(strings.TrimSpace(tree)), err
 }
 
@@ -109,10 +109,10 @@ func (w *Workspace) Restore(ctx context.Context, to Checkpoint) error {
 	if err := errors.Join(disarm(w.Dir()), tidy.RemoveAll(filepath.Join(w.root, "tmp"))); err != nil {
 		return err
 	}
-	if _, err := w.git(ctx, "", "read-tree", "--reset", "-u", string(to)); err != nil {
+	if _, err := w.git(ctx, "read-tree", "--reset", "-u", string(to)); err != nil {
 		return err
 	}
-	_, err := w.git(ctx, "", "clean", "-ffdxq")
+	_, err := w.git(ctx, "clean", "-ffdxq")
 	return err
 }
 
@@ -160,11 +160,11 @@ func (w *Workspace) Patched(ctx context.Context, onto Checkpoint, patch string) 
 // It is valid UTF-8, and so survives JSON: a file in another encoding gets a binary hunk.
 func (w *Workspace) Diff(ctx context.Context, from, to Checkpoint, paths ...string) (string, error) {
 	args := []string{"diff-tree", "-r", "--patch", "--binary", string(from), string(to), "--"}
-	patch, err := w.git(ctx, "", slices.Concat(args, paths)...)
+	patch, err := w.git(ctx, slices.Concat(args, paths)...)
 	if err != nil || utf8.ValidString(patch) {
 		return patch, err
 	}
-	binary, err := w.git(ctx, "", slices.Concat([]string{"-c", "diff.lingxi.binary=true"}, args, paths)...)
+	binary, err := w.git(ctx, slices.Concat([]string{"-c", "diff.lingxi.binary=true"}, args, paths)...)
 	if err != nil {
 		return "", err
 	}
@@ -180,12 +180,12 @@ func (w *Workspace) Diff(ctx context.Context, from, to Checkpoint, paths ...stri
 
 // Read returns a file's content at a checkpoint.
 func (w *Workspace) Read(ctx context.Context, at Checkpoint, path string) (string, error) {
-	return w.git(ctx, "", "cat-file", "blob", string(at)+":"+path)
+	return w.git(ctx, "cat-file", "blob", string(at)+":"+path)
 }
 
 // Changes lists the files that differ between two states.
 func (w *Workspace) Changes(ctx context.Context, from, to Checkpoint) ([]Change, error) {
-	listing, err := w.git(ctx, "", "diff-tree", "-r", "-z", "--raw", "--numstat", string(from), string(to))
+	listing, err := w.git(ctx, "diff-tree", "-r", "-z", "--raw", "--numstat", string(from), string(to))
 	if err != nil {
 		return nil, err
 	}
@@ -209,8 +209,8 @@ func (w *Workspace) Changes(ctx context.Context, from, to Checkpoint) ([]Change,
 	return changes, nil
 }
 
-func (w *Workspace) git(ctx context.Context, input string, args ...string) (string, error) {
-	return w.run(w.gitCommand(ctx, args), input)
+func (w *Workspace) git(ctx context.Context, args ...string) (string, error) {
+	return w.run(w.gitCommand(ctx, args), "")
 }
 
 // gitCommand reads no configuration but the workspace's own, so no filter or hook is defined.

@@ -61,7 +61,7 @@ func (b *distilBench) open() *Service {
 
 // babble makes the model answer with junk to prompts that hold some words, or to none for "".
 func (b *distilBench) babble(words string) {
-	trouble := func(prompt string) (llm.Message, bool, error) {
+	trouble := func(prompt string) (llm.Message, bool, error) { //nolint:unparam // other troubles are errors
 		return llmtest.Say("Service unavailable"), words != "" && strings.Contains(prompt, words), nil
 	}
 	b.trouble.Store(&trouble)

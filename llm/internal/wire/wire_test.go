@@ -41,7 +41,7 @@ func TestRefusalsAreClassifiedAndNeverQuoteTheKey(t *testing.T) {
 			attempts++
 			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(c.status)
-			io.WriteString(w, c.body)
+			_, _ = io.WriteString(w, c.body)
 		}))
 		endpoint, _ := NewEndpoint(llm.Server{URL: strings.Replace(server.URL, "//", "//user:"+key+"@", 1) + "?key=" + key, Key: key + "\n"}, "")
 		_, err := Post[struct{}](t.Context(), endpoint, "chat", "hello")
