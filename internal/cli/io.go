@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"os"
 
 	"lingxi/internal/term"
@@ -21,21 +23,34 @@ func show[T any](a *app, result T, human func(T)) error {
 
 // readText reads the file at path, or standard input for "-", up to limit bytes.
 func readText(ctx context.Context, path string, limit int64) (string, error) {
+	return readInput(ctx, path, func(r io.Reader) (string, error) { return text.Read(r, limit) })
+}
+
+// readInput has read take in the file at path, or standard input for "-".
+func readInput[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (none T, err error) {
+	input, name := os.Stdin, "standard input"
 	if path != "-" {
-		return text.ReadFile(path, limit)
+		if input, err = os.Open(path); err != nil {
+			return none, err
+		}
+		defer input.Close()
+		name = path
 	}
 	// A read from a terminal cannot be cancelled, so it is left behind on an interrupt.
-	var content string
+	var content T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		content, err = text.Read(os.Stdin, limit)
+		content, err = read(input)
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return content, err
+		if err != nil {
+			return none, fmt.Errorf("%s: %w", name, err)
+		}
+		return content, nil
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return none, ctx.Err()
 	}
 }

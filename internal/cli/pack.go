@@ -164,13 +164,9 @@ func repoAtHand(ctx context.Context, svc *service.Service) string {
 }
 
 func readPack(ctx context.Context, path string) (pack.Pack, error) {
-	content, err := readText(ctx, path, pack.MaxSize)
+	packed, err := readInput(ctx, path, pack.Read)
 	if err != nil {
-		return pack.Pack{}, err
-	}
-	packed, err := pack.Read(content)
-	if err != nil {
-		return pack.Pack{}, fmt.Errorf("%s: %w; nothing was imported", path, err)
+		return pack.Pack{}, fmt.Errorf("%w; nothing was imported", err)
 	}
 	return packed, nil
 }

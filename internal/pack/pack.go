@@ -9,10 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"lingxi/internal/term"
+	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
 
@@ -21,8 +21,9 @@ const (
 	// version changes only if an older reader would misread. Added fields are ignored by it.
 	version = 1
 
-	// MaxSize is the most bytes of a pack that are read.
-	MaxSize = 1 << 30
+	// The most bytes that are read of a pack, and of one of its lines.
+	maxSize = 1 << 30
+	maxLine = 32 << 20
 )
 
 // A Pack is what one store knows of a repository.
@@ -67,17 +68,12 @@ func (p Pack) Write(w io.Writer) error {
 }
 
 // Read reads and checks a whole pack. Anything amiss is knowledge.ErrInvalid, and names its line.
-func Read(content string) (Pack, error) {
+// It goes line by line, so that a large file of another kind is refused at once.
+func Read(r io.Reader) (Pack, error) {
 	reader := reader{lineOf: map[string]int{}}
-	for line := range strings.Lines(content) {
-		if reader.line++; strings.TrimSpace(line) == "" {
-			continue
-		}
-		if err := reader.take([]byte(line)); err != nil {
-			return Pack{}, knowledge.Errorf(knowledge.ErrInvalid, "line %d: %w", reader.line, err)
-		}
-	}
-	switch {
+	switch err := reader.takeAll(text.Decode(r)); {
+	case err != nil:
+		return Pack{}, err
 	case reader.header.Format == "":
 		return Pack{}, knowledge.Errorf(knowledge.ErrInvalid, "the file is empty")
 	case len(reader.items) < reader.header.Precedents:
@@ -92,6 +88,30 @@ type reader struct {
 	header header
 	items  []Item
 	lineOf map[string]int
+}
+
+func (r *reader) takeAll(input io.Reader) error {
+	limited := &io.LimitedReader{R: input}
+	lines := bufio.NewReader(limited)
+	for size := 0; ; {
+		r.line, limited.N = r.line+1, maxLine
+		line, end := lines.ReadBytes('\n')
+		switch size += len(line); {
+		case limited.N == 0:
+			return knowledge.Errorf(knowledge.ErrInvalid, "line %d is over the limit of %d MiB", r.line, maxLine>>20)
+		case size > maxSize:
+			return knowledge.Errorf(knowledge.ErrTooLarge, "the pack is over the limit of %d GiB", maxSize>>30)
+		case end != nil && !errors.Is(end, io.EOF):
+			return end
+		case len(bytes.TrimSpace(line)) > 0:
+			if err := r.take(line); err != nil {
+				return knowledge.Errorf(knowledge.ErrInvalid, "line %d: %w", r.line, err)
+			}
+		}
+		if end != nil {
+			return nil
+		}
+	}
 }
 
 func (r *reader) take(line []byte) error {

@@ -45,7 +45,7 @@ func TestAPackIsReadAsWrittenHoweverItWasSaved(t *testing.T) {
 		"no last newline":  strings.TrimSpace(clean),
 		"fields yet to be": strings.ReplaceAll(clean, "}\n", `,"novelty":[1]}`+"\n"),
 	} {
-		got, err := Read(content)
+		got, err := Read(strings.NewReader(content))
 		if diff := cmp.Diff(shopPack(), got); diff != "" || err != nil {
 			t.Errorf("%s: error %v (-want +got):\n%s", name, err, diff)
 		}
@@ -57,7 +57,7 @@ func TestAnyTextSurvives(t *testing.T) {
 		p := shopPack()
 		p.Items[0].Precedent.Problem.Text = rapid.String().Draw(t, "problem")
 		p.Items[0].Record.Patch = rapid.String().Draw(t, "patch")
-		got, err := Read(written(t, p))
+		got, err := Read(strings.NewReader(written(t, p)))
 		if diff := cmp.Diff(p, got); diff != "" || err != nil {
 			t.Fatalf("error %v (-want +got):\n%s", err, diff)
 		}
@@ -88,17 +88,29 @@ func TestFaultsAreNamed(t *testing.T) {
 		"the record does not name its model":       strings.ReplaceAll(clean, "test/model", ""),
 		"line 2: record.patch cannot be a JSON nu": edit(`"patch":"-old\n+new\n"`, `"patch":7`),
 	} {
-		if _, err := Read(content); !errors.Is(err, knowledge.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		if _, err := Read(strings.NewReader(content)); !errors.Is(err, knowledge.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil
+}
+
+func TestAnEndlessLineIsRefused(t *testing.T) {
+	if _, err := Read(endless('a')); err == nil || !strings.Contains(err.Error(), "line 1 is over the limit of 32 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 
 func FuzzRead(f *testing.F) {
 	f.Add(written(f, shopPack()))
 	f.Fuzz(func(t *testing.T, content string) {
-		if p, err := Read(content); err == nil {
-			if _, err := Read(written(t, p)); err != nil {
+		if p, err := Read(strings.NewReader(content)); err == nil {
+			if _, err := Read(strings.NewReader(written(t, p))); err != nil {
 				t.Errorf("what was read cannot be read back: %v", err)
 			}
 		}

@@ -98,7 +98,7 @@ func (m teammate) export() string {
 
 func (m teammate) take(content string, replace bool, want MergeReport) {
 	m.t.Helper()
-	packed, err := pack.Read(content)
+	packed, err := pack.Read(strings.NewReader(content))
 	m.must(err)
 	got, err := m.Import(m.t.Context(), ImportRequest{Pack: packed, Repo: m.clone.Dir, Replace: replace})
 	if want.Repo = "project"; got != want || err != nil {

@@ -27,9 +27,13 @@ func Read(r io.Reader, limit int64) (string, error) {
 		return "", err
 	}
 	if int64(len(content)) > limit {
-		return "", knowledge.Errorf(knowledge.ErrTooLarge, "the text is over the limit of %s", humanize.IBytes(uint64(limit)))
+		return "", tooLarge(limit)
 	}
 	return string(content), nil
+}
+
+func tooLarge(limit int64) error {
+	return knowledge.Errorf(knowledge.ErrTooLarge, "the text is over the limit of %s", humanize.IBytes(uint64(limit)))
 }
 
 // ReadFile is Read on a file.
@@ -39,6 +43,10 @@ func ReadFile(path string, limit int64) (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	// Decoding at most halves a file, so a far larger one need not be read to be refused.
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size()/2 > limit+1 {
+		return "", fmt.Errorf("%s: %w", path, tooLarge(limit))
+	}
 	content, err := Read(file, limit)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
