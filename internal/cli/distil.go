@@ -39,7 +39,7 @@ func (a *app) distilStage(cmd *cobra.Command) *distilStage {
 	flags.BoolVar(&d.request.Redo, "redo", false, "also replace records written by another model, with older prompts or less deeply")
 	flags.BoolVar(&d.request.FailedOnly, "retry-failed", false, "distil only the precedents that failed before")
 	flags.BoolVar(&d.request.DryRun, "dry-run", false, "index, then estimate the tokens, time and money of distilling without spending any")
-	cmd.MarkFlagsMutuallyExclusive("limit", "all")
+	excludes(cmd, "limit", "all")
 	a.offerModelSettings(cmd)
 	return d
 }
@@ -114,9 +114,11 @@ func (a *app) printNoModel(records int) {
 		out.Linef("No model was used, so nothing more is distilled.")
 		return
 	}
-	out.Linef("No model was used, so nothing is distilled: searches show what changed, but not how it was diagnosed.")
-	out.Line(term.Plain("To add that, start Ollama and mine again with "), term.Accent("--model "+service.RecommendedModel),
-		term.Plain(" (or openai/NAME, anthropic/NAME)."))
+	out.Linef("No model was used, so nothing is distilled.")
+	if !a.settings.NoModel {
+		out.Wrap(term.Plain(""), "Searches will show what changed, but not how it was diagnosed. To add that, mine again with "+
+			"--model "+service.RecommendedModel+", openai/NAME or anthropic/NAME.")
+	}
 }
 
 func (a *app) printUnfinished(report service.DistilReport) {

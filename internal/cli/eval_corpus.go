@@ -19,8 +19,7 @@ func (a *app) offerCorpus(export *cobra.Command) {
 	flags := export.Flags()
 	flags.BoolVar(&corpus, "corpus", false, "write verified runs as chat-format JSON Lines, for fine-tuning")
 	flags.StringArrayVar(&options.Benchmarks, "benchmark", nil, "with --corpus, leave out what resembles the tasks or cases at this `path`; may be repeated")
-	export.MarkFlagsMutuallyExclusive("corpus", "format")
-	export.MarkFlagsMutuallyExclusive("corpus", "distilled")
+	excludes(export, "corpus", "format", "distilled")
 	export.Example += "\n  lingxi export --corpus --benchmark verified.parquet --output corpus.jsonl"
 
 	exportPack := export.RunE

@@ -29,14 +29,17 @@ fixes of your own history.`,
 	flags.StringArrayVar(&options.Only, "only", nil, "keep only this task or repository of the dataset; may be repeated")
 	flags.StringVar(&options.Repo, "repo", ".", "path, git URL or name of the repository to backtest")
 	flags.IntVar(&options.Limit, "limit", 100, "how many of the latest fixes to backtest, or 0 for all")
-	cmd.MarkFlagsRequiredTogether("dataset", "clones")
-	cmd.MarkFlagsMutuallyExclusive("dataset", "repo")
-	cmd.MarkFlagsMutuallyExclusive("dataset", "limit")
+	excludes(cmd, "dataset", "repo", "limit")
 	a.offerModelSettings(cmd)
 	a.offerSearchSettings(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if options.Limit < 0 || len(options.Only) > 0 && len(options.Datasets) == 0 {
-			return misusef("--limit cannot be negative, and --only needs --dataset")
+		switch hasDataset := len(options.Datasets) > 0; {
+		case options.Limit < 0:
+			return misusef("--limit cannot be negative")
+		case len(options.Only) > 0 && !hasDataset:
+			return misusef("--only needs --dataset")
+		case hasDataset != (options.Clones != ""):
+			return misusef("--dataset and --clones go together")
 		}
 		stages := stageProgress{log: a.log}
 		options.Progress = stages.update

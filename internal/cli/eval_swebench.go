@@ -69,7 +69,7 @@ Arms:
 	flags.Uint64Var(&options.Seed, "seed", 0, "seed of the sample")
 	flags.BoolVar(&options.NoGrade, "no-grade", false, "write predictions and run no hidden tests")
 	flags.StringArrayVar(&options.Harness, "harness", nil, "take verdicts from the official harness: the `path` it ran in, or a summary")
-	cmd.MarkFlagsMutuallyExclusive("no-grade", "harness")
+	excludes(cmd, "no-grade", "harness")
 	_ = cmd.MarkFlagRequired("dataset") // it is declared above
 	a.offerTesting(cmd, &options.Testing, eval.DefaultTimeout)
 	a.offerModelSettings(cmd)

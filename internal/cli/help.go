@@ -31,8 +31,18 @@ func (a *app) arrangeHelp(root *cobra.Command) {
 			}
 		}
 	}
+	a.guide(root)
 	cobra.AddTemplateFunc("flagSections", a.flagSections)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "flagSections .LocalFlags", 1))
+}
+
+// guide helps with typing every command under parent.
+func (a *app) guide(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		explainArguments(cmd)
+		a.offerCompletions(cmd)
+		a.guide(cmd)
+	}
 }
 
 func (a *app) flagSections(flags *pflag.FlagSet) string {

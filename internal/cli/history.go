@@ -1,14 +1,42 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/git"
+	"lingxi/internal/service"
+	"lingxi/knowledge"
+)
 
 func (a *app) historyCommands() []*cobra.Command {
 	return []*cobra.Command{a.mineCommand(), a.searchCommand(), a.showCommand(), a.statusCommand()}
 }
 
-// repoFlag adds --repo to a command. Service.Locate resolves its value.
+// repoFlag adds --repo to a command. app.locate resolves its value.
 func repoFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("repo", "", "path, git URL or name of a mined repository (default: the one here, or the only one)")
+}
+
+// locate finds the repository that --repo means, and speaks up when that is not the one here.
+func (a *app) locate(ctx context.Context, svc *service.Service, ref string) (knowledge.Repository, error) {
+	repo, err := svc.Locate(ctx, ref)
+	if ref != "" {
+		return repo, err
+	}
+	here, outside := git.Open(ctx, ".")
+	switch ambiguous := errors.Is(err, knowledge.ErrInvalid); {
+	case ambiguous && outside == nil:
+		err = fmt.Errorf("this clone has not been mined; run `lingxi mine`, or use --repo to %w", err)
+	case ambiguous:
+		err = fmt.Errorf("use --repo to %w", err)
+	case err == nil && outside == nil && repo.GitDir != "" && repo.GitDir != here.CommonDir:
+		a.log.Warn("this clone has not been mined, so " + repo.Name + " is used; `lingxi mine` adds this one")
+	}
+	return repo, err
 }
 
 // offerSearchSettings gives a command the flags of retrieval's optional stages.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lingxi/internal/git"
 	"lingxi/internal/service"
 	"lingxi/internal/term"
 	"lingxi/internal/text"
@@ -66,6 +68,9 @@ any time: only what is new is read, and nothing is paid for twice.`,
 		})
 		stages.close()
 		if report.Name == "" {
+			if _, outside := git.Open(ctx, "."); len(args) == 0 && errors.Is(outside, knowledge.ErrNotFound) && errors.Is(err, knowledge.ErrNotFound) {
+				return fmt.Errorf("%w; run this inside one, or give its path or URL", err)
+			}
 			return err
 		}
 		if dryRun, _ := cmd.Flags().GetBool("dry-run"); !dryRun {

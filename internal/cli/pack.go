@@ -57,7 +57,7 @@ reads in any other clone. Markdown is for reading, and holds the distilled prece
 		if a.json && result.Output == "-" {
 			return misusef("--json prints a summary, so name a file for the pack with --output")
 		}
-		repo, err := svc.Locate(ctx, *ref)
+		repo, err := a.locate(ctx, svc, *ref)
 		if err != nil {
 			return err
 		}

@@ -137,7 +137,7 @@ func (a *app) prepareRun(ctx context.Context, svc *service.Service, flags *runFl
 
 func (a *app) startRun(ctx context.Context, svc *service.Service, flags *runFlags, args []string) (run service.Run, err error) {
 	request := flags.request
-	if request.Issue, err = readIssue(ctx, args, flags.file); err != nil {
+	if request.Issue, err = a.readIssue(ctx, args, flags.file); err != nil {
 		return run, err
 	}
 	s := a.settings

@@ -38,17 +38,13 @@ the closest precedents.`,
 	markdown := cmd.Flags().Bool("markdown", false, "print Markdown, as for a pull request")
 	strict := cmd.Flags().Bool("fail-on-warning", false, "exit with 1 if there is a warning")
 	backtest := cmd.Flags().Int("backtest", 0, "measure review itself, on this many of the latest changes")
-	for _, other := range []string{"file", "base", "markdown", "fail-on-warning"} {
-		cmd.MarkFlagsMutuallyExclusive("backtest", other)
-	}
+	excludes(cmd, "backtest", "file", "base", "markdown", "fail-on-warning")
+	excludes(cmd, "markdown", "json")
 	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, _ []string) error {
-		if *markdown && a.json {
-			return misusef("choose --markdown or --json, not both")
-		}
 		if cmd.Flags().Changed("backtest") {
 			return a.backtestReview(ctx, svc, *repo, *backtest)
 		}
-		if err := findDiff(ctx, svc, &request, *repo, *file); err != nil {
+		if err := a.findDiff(ctx, svc, &request, *repo, *file); err != nil {
 			return err
 		}
 		report, err := svc.Review(ctx, request)
@@ -68,13 +64,15 @@ the closest precedents.`,
 }
 
 // findDiff gives a request its repository, and its diff or else a working tree.
-func findDiff(ctx context.Context, svc *service.Service, request *service.ReviewRequest, ref, file string) error {
+func (a *app) findDiff(ctx context.Context, svc *service.Service, request *service.ReviewRequest, ref, file string) error {
 	here, outside := git.WorkTree(ctx, cmp.Or(ref, "."))
 	if outside == nil && file == "" {
 		ref = here // an unmined tree must not be held against some other repository
 	}
-	located, err := svc.Locate(ctx, ref)
-	if err != nil {
+	located, err := a.locate(ctx, svc, ref)
+	if outside == nil && errors.Is(err, knowledge.ErrNotFound) && ref == here {
+		return fmt.Errorf("the clone at %s has not been mined; run `lingxi mine` in it", here)
+	} else if err != nil {
 		return err
 	}
 	request.Repo = located.Name
@@ -145,7 +143,7 @@ func (a *app) backtestReview(ctx context.Context, svc *service.Service, ref stri
 	if changes < 1 {
 		return misusef("--backtest must be at least 1")
 	}
-	located, err := svc.Locate(ctx, ref)
+	located, err := a.locate(ctx, svc, ref)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,10 +36,10 @@ Give the whole issue, title first: error messages and stack traces are the best 
 		if request.Top < 1 || request.Top > search.MaxTop {
 			return misusef("--top must be from 1 to %d", search.MaxTop)
 		}
-		if request.Query, err = readIssue(ctx, args, *file); err != nil {
+		if request.Query, err = a.readIssue(ctx, args, *file); err != nil {
 			return err
 		}
-		located, err := svc.Locate(ctx, *repo)
+		located, err := a.locate(ctx, svc, *repo)
 		if err != nil {
 			return err
 		}
@@ -60,16 +61,21 @@ Give the whole issue, title first: error messages and stack traces are the best 
 }
 
 // readIssue takes an issue from a command's arguments or from its --file.
-func readIssue(ctx context.Context, args []string, file string) (issue string, err error) {
+func (a *app) readIssue(ctx context.Context, args []string, file string) (issue string, err error) {
 	issue = strings.Join(args, " ")
 	if file != "" && len(args) > 0 {
 		return "", misusef("give the issue as text or with --file, not both")
+	}
+	if issue == "-" {
+		file = "-"
+	} else if info, err := os.Stat(issue); err == nil && info.Mode().IsRegular() {
+		a.log.Warn(issue + " is taken as the issue's text; to read that file, use --file")
 	}
 	if file != "" {
 		issue, err = readText(ctx, file, search.MaxQuerySize)
 	}
 	if err == nil && strings.TrimSpace(issue) == "" {
-		return "", misusef("the issue is empty: give it as text or with --file")
+		return "", misusef("the issue is empty: give it as text, with --file PATH, or on standard input with --file -")
 	}
 	return issue, err
 }
@@ -86,7 +92,11 @@ func (a *app) printResult(result search.Result) {
 	if len(result.Suspects) > 0 {
 		var rows [][]string
 		for _, suspect := range result.Suspects[:min(len(result.Suspects), 5)] {
-			rows = append(rows, []string{fmt.Sprintf("  %3.0f%%", 100*suspect.Score), suspect.Path, strings.Join(suspect.Symbols, ", ")})
+			chance := fmt.Sprintf("  %3.0f%%", 100*suspect.Score)
+			if suspect.Score < 0.01 {
+				chance = "   <1%"
+			}
+			rows = append(rows, []string{chance, suspect.Path, strings.Join(suspect.Symbols, ", ")})
 		}
 		a.out.Line(term.Bold("Suspects"), term.Dim(" in "+result.Repo))
 		a.out.Table(nil, rows)

@@ -50,7 +50,7 @@ The API key is read from LINGXI_QDRANT_API_KEY.`,
 		if a.settings.Qdrant == "" {
 			return misusef("name the server with --qdrant URL or LINGXI_QDRANT")
 		}
-		repo, err := svc.Locate(ctx, *ref)
+		repo, err := a.locate(ctx, svc, *ref)
 		if err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func (a *app) printReading(reading service.Reading, withFindings bool) {
 
 	if record := entry.Record; record == nil {
 		a.out.Line()
-		a.out.Line(term.Dim("This is evidence from git alone. For knowledge, distil it: lingxi search --distill, or lingxi mine with a model."))
+		a.out.Line(term.Dim("This is evidence from git alone. "), term.Accent("lingxi search --distill"), term.Dim(" adds knowledge."))
 	} else {
 		a.printSections(append(record.Knowledge.Sections(), knowledge.Section{Title: "Pitfalls", Items: record.Pitfalls}))
 		if withFindings {

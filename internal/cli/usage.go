@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// explainArguments rewords Cobra's complaints about arguments, which only count them.
+func explainArguments(cmd *cobra.Command) {
+	check := cmd.Args
+	if check == nil || cmd.HasSubCommands() {
+		return
+	}
+	_, operand, _ := strings.Cut(cmd.Use, " ")
+	if operand = strings.Trim(operand, "[]"); len(cmd.ValidArgs) > 0 {
+		operand = "one of " + strings.Join(cmd.ValidArgs, ", ")
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case check(cmd, args) == nil:
+			return nil
+		case operand == "" && cmd.Flags().Lookup("repo") != nil:
+			return fmt.Errorf("%s takes only flags, not %q; a repository is named with --repo", cmd.Name(), args[0])
+		case operand == "":
+			return fmt.Errorf("%s takes only flags, not %q", cmd.Name(), args[0])
+		case len(args) == 0:
+			return fmt.Errorf("%s needs an argument: %s", cmd.Name(), operand)
+		case len(args) > 1:
+			return fmt.Errorf("%s takes one argument, and was given %d: %q", cmd.Name(), len(args), args)
+		}
+		return fmt.Errorf("%s takes %s, not %q", cmd.Name(), operand, args[0])
+	}
+}
+
+// excludes refuses a flag together with any of some others. Cobra's flag groups do so too, in words
+// that take three readings.
+func excludes(cmd *cobra.Command, flag string, others ...string) {
+	earlier := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if i := slices.IndexFunc(others, cmd.Flags().Changed); i >= 0 && cmd.Flags().Changed(flag) {
+			return misusef("choose --%s or --%s, not both", flag, others[i])
+		}
+		if earlier == nil {
+			return nil
+		}
+		return earlier(cmd, args)
+	}
+}
