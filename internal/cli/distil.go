@@ -115,10 +115,8 @@ func (a *app) printNoModel(records int) {
 		return
 	}
 	out.Linef("No model was used, so nothing is distilled.")
-	if !a.settings.NoModel {
-		out.Wrap(term.Plain(""), "Searches will show what changed, but not how it was diagnosed. To add that, mine again with "+
-			"--model "+service.RecommendedModel+", openai/NAME or anthropic/NAME.")
-	}
+	out.Linef("Searches will show what changed, but not how it was diagnosed. To add that:")
+	out.Line(term.Accent("  lingxi mine --model "+service.RecommendedModel), term.Dim("   # or openai/NAME, anthropic/NAME"))
 }
 
 func (a *app) printUnfinished(report service.DistilReport) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,7 @@ func (a *app) arrangeHelp(root *cobra.Command) {
 		}
 	}
 	a.guide(root)
+	root.SetFlagErrorFunc(explainFlag)
 	cobra.AddTemplateFunc("flagSections", a.flagSections)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "flagSections .LocalFlags", 1))
 }
@@ -54,9 +56,10 @@ func (a *app) flagSections(flags *pflag.FlagSet) string {
 			own.AddFlag(flag)
 		}
 	})
-	sections := own.FlagUsagesWrapped(helpWidth)
+	width := min(cmp.Or(a.out.Columns(), helpWidth), helpWidth)
+	sections := own.FlagUsagesWrapped(width)
 	if settings.HasFlags() {
-		sections += "\nSettings (also LINGXI_* variables, and keys of config.toml):\n" + settings.FlagUsagesWrapped(helpWidth)
+		sections += "\nSettings (also LINGXI_* variables, and keys of config.toml):\n" + settings.FlagUsagesWrapped(width)
 	}
 	return sections
 }

@@ -77,12 +77,25 @@ any time: only what is new is read, and nothing is paid for twice.`,
 			sharing.publish(ctx, report.Name)
 		}
 		result.MineReport, result.Try = report, queryToTry(ctx, svc, report.Name)
-		for _, warning := range report.Warnings {
-			a.log.Warn(warning)
-		}
+		a.warnOf(report.Warnings)
+		a.pointToNamesake(ctx, svc, report.RepositoryStatus)
 		return cmp.Or(err, show(a, result, func(result mineResult) { a.printMined(result, time.Since(started)) }))
 	})
 	return cmd
+}
+
+var namesakeSuffix = regexp.MustCompile(`-\d+$`)
+
+// pointToNamesake keeps a second clone of a project from paying for what the first has distilled.
+func (a *app) pointToNamesake(ctx context.Context, svc *service.Service, repo service.RepositoryStatus) {
+	first := namesakeSuffix.ReplaceAllString(repo.Name, "")
+	if first == repo.Name || repo.Distilled > 0 {
+		return
+	}
+	if distilled, _ := svc.Entries(ctx, first, knowledge.Filter{Distilled: true, Limit: 1}); len(distilled) > 0 {
+		a.log.Warn("if " + first + " is the same project, this brings its knowledge here:")
+		a.log.Line(term.Accent(fmt.Sprintf("      lingxi export --repo %s | lingxi import - --repo %s", first, repo.Name)))
+	}
 }
 
 func (a *app) printMined(result mineResult, took time.Duration) {

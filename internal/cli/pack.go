@@ -164,6 +164,9 @@ func repoAtHand(ctx context.Context, svc *service.Service) string {
 }
 
 func readPack(ctx context.Context, path string) (pack.Pack, error) {
+	if strings.EqualFold(filepath.Ext(path), ".gz") {
+		return pack.Pack{}, fmt.Errorf("%s is compressed; unpack it on the way in: gunzip < FILE | lingxi import -", path)
+	}
 	packed, err := readInput(ctx, path, pack.Read)
 	if err != nil {
 		return pack.Pack{}, fmt.Errorf("%w; nothing was imported", err)

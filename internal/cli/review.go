@@ -120,12 +120,16 @@ func (a *app) printReview(report review.Report) {
 
 func (a *app) printReviewItem(item review.Item) {
 	if item.Title == "" {
-		a.out.Line(term.Accent("   "+item.Name), term.Dim("  "+item.Reason))
-		return
+		if a.out.Fits("   " + item.Name + "  " + item.Reason) {
+			a.out.Line(term.Accent("   "+item.Name), term.Dim("  "+item.Reason))
+			return
+		}
+		a.out.Line(term.Accent("   " + item.Name))
+	} else {
+		a.out.Sentence(term.Accent("   "+item.Name+"  "), term.Plain(item.Title))
 	}
-	a.out.Line(term.Accent("   "+item.Name), term.Plain("  "+item.Title))
 	if item.Reason != "" {
-		a.out.Line(term.Dim("      " + item.Reason))
+		a.out.Sentence(term.Plain("      "), term.Dim(item.Reason))
 	}
 	for _, line := range item.Lines {
 		style := term.Bad

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -90,16 +91,8 @@ func (a *app) printResult(result search.Result) {
 		a.out.Line()
 	}
 	if len(result.Suspects) > 0 {
-		var rows [][]string
-		for _, suspect := range result.Suspects[:min(len(result.Suspects), 5)] {
-			chance := fmt.Sprintf("  %3.0f%%", 100*suspect.Score)
-			if suspect.Score < 0.01 {
-				chance = "   <1%"
-			}
-			rows = append(rows, []string{chance, suspect.Path, strings.Join(suspect.Symbols, ", ")})
-		}
 		a.out.Line(term.Bold("Suspects"), term.Dim(" in "+result.Repo))
-		a.out.Table(nil, rows)
+		a.printSuspects(result.Suspects[:min(len(result.Suspects), 5)])
 	}
 	if len(result.Precedents) > 0 {
 		a.out.Line()
@@ -107,11 +100,33 @@ func (a *app) printResult(result search.Result) {
 	}
 }
 
+// printSuspects gives each one line, with as many of its definitions as fit.
+func (a *app) printSuspects(suspects []search.Suspect) {
+	widest := 0
+	for _, suspect := range suspects {
+		widest = max(widest, utf8.RuneCountInString(suspect.Path))
+	}
+	for _, suspect := range suspects {
+		chance := fmt.Sprintf("%.0f%%", 100*suspect.Score)
+		if suspect.Score < 0.01 {
+			chance = "<1%"
+		}
+		start, symbols := fmt.Sprintf("  %4s  %-*s  ", chance, widest, suspect.Path), suspect.Symbols
+		for len(symbols) > 0 && !a.out.Fits(start+strings.Join(symbols, ", ")) {
+			symbols = symbols[:len(symbols)-1]
+		}
+		if len(symbols) == 0 {
+			start = strings.TrimRight(start, " ")
+		}
+		a.out.Line(term.Plain(strings.ReplaceAll(start, "\n", " ")), term.Dim(strings.Join(symbols, ", ")))
+	}
+}
+
 func (a *app) printHit(rank int, hit search.Hit) {
-	a.out.Line(term.Plain(fmt.Sprintf("%d. ", rank)), term.Bold(hit.Title))
+	a.out.Sentence(term.Plain(fmt.Sprintf("%d. ", rank)), term.Bold(hit.Title))
 	a.printByline("   ", hit.Entry)
 	if k := hit.Knowledge; k != nil {
-		a.field("Applies", strings.Join(k.AppliesWhen, "\n"))
+		a.out.List(label("Applies"), k.AppliesWhen)
 		a.field("Fix", k.FixPattern)
 	}
 	a.printEvidence(hit.Evidence, 4)
@@ -119,6 +134,6 @@ func (a *app) printHit(rank int, hit search.Hit) {
 	for _, d := range hit.Drift[:min(len(hit.Drift), 4)] {
 		drift = append(drift, d.String())
 	}
-	a.field("Since", strings.Join(drift, "\n"))
-	a.field("Matched", strings.Join(hit.Why, "\n"))
+	a.out.List(label("Since"), drift)
+	a.out.List(label("Matched"), hit.Why)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 
@@ -39,7 +40,7 @@ terminal. Any address but loopback needs a token.`,
 		if errors.Is(err, knowledge.ErrInvalid) {
 			return misuse{err}
 		} else if err != nil {
-			return err
+			return fmt.Errorf("%w; choose another address with --addr", err)
 		}
 		log, address := a.structuredLog(), "http://"+listener.Addr().String()
 		if a.log.IsTerminal() {

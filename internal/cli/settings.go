@@ -82,7 +82,7 @@ func (s settingSet) load(settings *config.Settings) error {
 		}
 		for _, text := range values {
 			if cause := flag.Value.Set(text); cause != nil {
-				err = errors.Join(err, misusef("%s: %q is no value for %s: %w", origin, text, flag.Name, cause))
+				err = errors.Join(err, misusef("%s: %q is no value for %s: %w", origin, text, flag.Name, explainValue(flag, cause)))
 			}
 		}
 	})

@@ -48,7 +48,7 @@ func (a *app) showCommand() *cobra.Command {
 
 func (a *app) printReading(reading service.Reading, withFindings bool) {
 	entry := reading.Entry
-	a.out.Line(term.Bold(reading.Title))
+	a.out.Sentence(term.Plain(""), term.Bold(reading.Title))
 	a.printByline("", entry)
 	a.out.Line()
 	a.field("Commit", fmt.Sprintf("%.12s in %s, on top of %.12s", reading.Commit, reading.Repo, reading.Base))
@@ -56,12 +56,12 @@ func (a *app) printReading(reading service.Reading, withFindings bool) {
 		a.field("Problem", strings.TrimPrefix(reading.Problem.Text, reading.Title+"\n"))
 	}
 	a.printEvidence(reading.Evidence, 30)
-	a.field("Often with", strings.Join(reading.Evidence.Companions, ", "))
+	a.out.Series(label("Often with"), reading.Evidence.Companions)
 	var drift []string
 	for _, d := range reading.Drift {
 		drift = append(drift, d.String())
 	}
-	a.field("Since", strings.Join(drift, "\n"))
+	a.out.List(label("Since"), drift)
 
 	if record := entry.Record; record == nil {
 		a.out.Line()
@@ -97,10 +97,12 @@ func (a *app) printByline(indent string, entry knowledge.Entry) {
 	a.out.Line(term.Plain(indent), term.Accent(p.ID), term.Dim(strings.Join(facts, " · ")), term.Caution(cautions))
 }
 
+func label(name string) term.Span { return term.Dim(fmt.Sprintf("   %-11s", name)) }
+
 // field prints a labelled value, unless it is empty.
-func (a *app) field(label, value string) {
+func (a *app) field(name, value string) {
 	if strings.TrimSpace(value) != "" {
-		a.out.Wrap(term.Dim(fmt.Sprintf("   %-11s", label)), value)
+		a.out.Wrap(label(name), value)
 	}
 }
 
@@ -115,7 +117,7 @@ func (a *app) printEvidence(evidence knowledge.Evidence, most int) {
 			changed = append(changed, line)
 		}
 	}
-	a.field("Changed", strings.Join(abridge(changed, most), "\n"))
+	a.out.List(label("Changed"), abridge(changed, most))
 	tests := evidence.Tests
 	if len(tests) == 0 {
 		tests = evidence.Paths(knowledge.RoleTest)

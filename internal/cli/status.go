@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -53,7 +52,7 @@ func (a *app) printStatus(status service.Status) {
 		for _, failure := range repo.Failures {
 			failures = append(failures, failure.ID+"  "+text.Clip(text.FirstLine(failure.Reason), 160))
 		}
-		a.field("Failed", strings.Join(abridge(failures, 6), "\n"))
+		a.out.List(label("Failed"), abridge(failures, 6))
 		a.out.Line()
 	}
 	if len(status.Repositories) == 0 {
@@ -73,7 +72,7 @@ func (a *app) printCounts(repo service.RepositoryStatus) {
 	for _, tally := range repo.Skipped {
 		skipped = append(skipped, humanize.Comma(int64(tally.Commits))+" "+tally.Reason)
 	}
-	a.field("Left out", strings.Join(skipped, ", "))
+	a.out.Series(label("Left out"), skipped)
 	distilled := humanize.Comma(int64(repo.Distilled))
 	if repo.Stale > 0 {
 		distilled += fmt.Sprintf("; %d from problem text that has since improved", repo.Stale)

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // explainArguments rewords Cobra's complaints about arguments, which only count them.
@@ -33,6 +35,26 @@ func explainArguments(cmd *cobra.Command) {
 		}
 		return fmt.Errorf("%s takes %s, not %q", cmd.Name(), operand, args[0])
 	}
+}
+
+// explainValue replaces the words of Go's own parsers with what a flag or setting takes.
+func explainValue(flag *pflag.Flag, cause error) error {
+	wanted, known := map[string]string{
+		"int": "a whole number", "uint64": "a whole number", "float64": "a number", "bool": "true or false",
+		"duration": "a number with a unit, such as 90s, 5m or 2h",
+	}[flag.Value.Type()]
+	if !known {
+		return cause
+	}
+	return errors.New("it takes " + wanted)
+}
+
+func explainFlag(_ *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		flag := invalid.GetFlag()
+		return fmt.Errorf("%q is no value for --%s: %w", invalid.GetValue(), flag.Name, explainValue(flag, invalid.Unwrap()))
+	}
+	return err
 }
 
 // excludes refuses a flag together with any of some others. Cobra's flag groups do so too, in words

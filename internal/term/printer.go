@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"text/tabwriter"
@@ -20,7 +21,8 @@ const maxWidth = 100
 type Printer struct {
 	terminal bool
 	colour   bool
-	width    int
+	columns  int // of the terminal
+	width    int // of folded text
 
 	mu  sync.Mutex
 	w   io.Writer
@@ -32,7 +34,7 @@ func New(w io.Writer) *Printer {
 	p := &Printer{w: w, width: maxWidth}
 	if file, ok := w.(*os.File); ok {
 		if width, _, err := xterm.GetSize(int(file.Fd())); err == nil {
-			p.terminal = true
+			p.terminal, p.columns = true, width
 			p.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 			p.width = min(max(width, 40), maxWidth)
 		}
@@ -42,6 +44,14 @@ func New(w io.Writer) *Printer {
 
 // IsTerminal reports whether a person is likely to be watching.
 func (p *Printer) IsTerminal() bool { return p.terminal }
+
+// Columns is the terminal's width, or 0 if there is none.
+func (p *Printer) Columns() int { return p.columns }
+
+// Fits reports whether the terminal, if there is one, shows a line without breaking it.
+func (p *Printer) Fits(line string) bool {
+	return p.columns == 0 || utf8.RuneCountInString(line) <= p.columns
+}
 
 // Err returns the first failure to write.
 func (p *Printer) Err() error {
@@ -97,39 +107,79 @@ func (p *Printer) Line(spans ...Span) {
 func (p *Printer) Linef(format string, args ...any) { p.Line(Plain(fmt.Sprintf(format, args...))) }
 
 // Warn prints something that the reader should know and that stopped nothing.
-func (p *Printer) Warn(message string) { p.Line(Caution("note: "), Plain(message)) }
+func (p *Printer) Warn(message string) { p.Sentence(Caution("note: "), Plain(message)) }
 
 // Error prints why a command failed.
-func (p *Printer) Error(err error) { p.Line(Bad("lingxi: "), Plain(err.Error())) }
+func (p *Printer) Error(err error) { p.Sentence(Bad("lingxi: "), Plain(err.Error())) }
+
+// Sentence prints one line, which is folded only if a terminal would otherwise break it inside a word.
+func (p *Printer) Sentence(lead, body Span) {
+	if p.Fits(lead.text + body.text) {
+		p.Line(lead, body)
+		return
+	}
+	p.under(lead, body.code, foldText(body.text, p.room(lead)))
+}
 
 // Wrap prints text folded to the width, after lead on the first line and under it on the rest.
-func (p *Printer) Wrap(lead Span, text string) {
-	indent := utf8.RuneCountInString(lead.text)
-	for paragraph := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
-		for _, line := range fold(paragraph, max(p.width-indent, 20)) {
-			p.Line(lead, Plain(line))
-			lead = Plain(strings.Repeat(" ", indent))
+func (p *Printer) Wrap(lead Span, text string) { p.under(lead, "", foldText(text, p.room(lead))) }
+
+// List is Wrap for items that each start a line. What is folded is indented, so that it is not read as an item.
+func (p *Printer) List(lead Span, items []string) {
+	const hang = "  "
+	var lines []string
+	for _, item := range items {
+		folded := foldText(item, p.room(lead)-len(hang))
+		lines = append(lines, strings.Split(strings.Join(folded, "\n"+hang), "\n")...)
+	}
+	p.under(lead, "", lines)
+}
+
+// Series is Wrap for short phrases, which are joined by commas and never split.
+func (p *Printer) Series(lead Span, phrases []string) {
+	phrases = slices.Clone(phrases)
+	for i := range len(phrases) - 1 {
+		phrases[i] += ","
+	}
+	p.under(lead, "", fold(phrases, p.room(lead)))
+}
+
+func (p *Printer) room(lead Span) int { return max(p.width-utf8.RuneCountInString(lead.text), 20) }
+
+func (p *Printer) under(lead Span, code string, lines []string) {
+	indent := Plain(strings.Repeat(" ", utf8.RuneCountInString(lead.text)))
+	for i, line := range lines {
+		switch {
+		case i == 0:
+			p.Line(lead, Span{code, line})
+		case line == "":
+			p.Line()
+		default:
+			p.Line(indent, Span{code, line})
 		}
 	}
 }
 
-func fold(paragraph string, width int) []string {
-	if utf8.RuneCountInString(paragraph) <= width {
-		return []string{paragraph} // keeps the indentation of code
-	}
-	var lines []string
-	var line string
-	for word := range strings.FieldsSeq(paragraph) {
-		switch {
-		case line == "":
-			line = word
-		case utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word) > width:
-			lines, line = append(lines, line), word
-		default:
-			line += " " + word
+func foldText(text string, width int) (lines []string) {
+	for paragraph := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
+		if utf8.RuneCountInString(paragraph) <= width {
+			lines = append(lines, paragraph) // keeps the indentation of code
+		} else {
+			lines = append(lines, fold(strings.Fields(paragraph), width)...)
 		}
 	}
-	return append(lines, line)
+	return lines
+}
+
+func fold(words []string, width int) (lines []string) {
+	for _, word := range words {
+		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+" "+word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }
 
 // Table prints rows in aligned columns, under a header unless that is nil.

@@ -75,6 +75,7 @@ func (p *Progress) Close() {
 	defer p.printer.mu.Unlock()
 	p.bar.Abort(true)
 	p.bars.Wait()
+	_, _ = io.WriteString(p.output, "\r\x1b[K") // an echoed ^C shifts the cursor, so the bar's start would stay
 	p.printer.w, p.bar = p.output, nil
 }
 
