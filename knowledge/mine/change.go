@@ -133,7 +133,9 @@ func hunkSymbols(syntax code.Syntax, heading string, lines []string) (enclosing 
 
 var (
 	testFunction  = regexp.MustCompile(`^(test|Test[^a-z]|should|Fuzz)`)
-	describedTest = regexp.MustCompile("^\\s*(?:it|test|specify|TEST_CASE)[ (]+[\"'`{]([^\"'`}]{3,120})|^TEST(?:_[FP])?\\(\\w+, *(\\w+)")
+	describedTest = regexp.MustCompile(`^\s*(?:it|test|specify|TEST_CASE)[ (]+(?:"([^"]{3,120})|'([^']{3,120})|\x60([^\x60]{3,120})|\{([^}]{3,120}))` +
+		`|^TEST(?:_[FP])?\(\w+, *(\w+)`)
+	xmlTag = regexp.MustCompile(`<[^<>]*>`)
 )
 
 // describedTests finds tests that are named by a string or a macro rather than as a function.
@@ -144,7 +146,7 @@ func describedTests(lines []string) []string {
 			continue
 		}
 		if match := describedTest.FindStringSubmatch(line); match != nil {
-			names = append(names, strings.ToValidUTF8(match[1]+match[2], ""))
+			names = append(names, strings.ToValidUTF8(strings.Join(match[1:], ""), ""))
 		}
 	}
 	return names
@@ -170,7 +172,14 @@ func changelogEntry(diff git.FileDiff) string {
 	if len(lines) > maxChangelogLines || diff.Removed > diff.Added {
 		return ""
 	}
-	return strings.ToValidUTF8(strings.Join(lines, " "), "\uFFFD")
+	entry := strings.Join(lines, " ")
+	if strings.HasSuffix(diff.Path, ".xml") { // Maven's changes.xml gives the kind in an attribute
+		isFix := strings.Contains(entry, `type="fix"`)
+		if entry = strings.TrimSpace(xmlTag.ReplaceAllString(entry, "")); isFix && !fixEntry.MatchString(entry) {
+			entry = "Fix: " + entry
+		}
+	}
+	return strings.ToValidUTF8(entry, "\uFFFD")
 }
 
 // patchIDs identifies the change to source and tests, and its inverse. Other files are left out

@@ -139,7 +139,7 @@ func TestEvidenceNamesFilesSymbolsAndTests(t *testing.T) {
 	commit := p.Commit("Fix the total\n\nIt ignored every discount.\n\nSigned-off-by: Test <test@example.com>", gittest.Files{
 		"cart.py":            fmt.Sprintf(cart, 9) + "\ndef discount():\n    return 1\n",
 		"tests/test_cart.py": "def helper():\n    pass\n\ndef test_discount():\n    assert True\n",
-		"cart.spec.js":       "it('applies the discount', () => {})\n",
+		"cart.spec.js":       "it('applies the \"gold\" discount', () => {})\n",
 		"vendor/lib.py":      "x = 1\n",
 	})
 	p.mine()
@@ -151,7 +151,7 @@ func TestEvidenceNamesFilesSymbolsAndTests(t *testing.T) {
 			{Path: "cart.spec.js", Role: "test", Status: "added", Added: 1},
 			{Path: "tests/test_cart.py", Role: "test", Status: "added", Added: 5},
 		},
-		Tests:      []string{"applies the discount", "test_discount"},
+		Tests:      []string{`applies the "gold" discount`, "test_discount"},
 		Companions: []string{"prices.py"},
 	}
 	if diff := cmp.Diff(want, got.Evidence); diff != "" {

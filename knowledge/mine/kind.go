@@ -129,7 +129,7 @@ func fragment(file knowledge.File) (ref string, kind knowledge.Kind) {
 	return ref, kindsByType[match[2]]
 }
 
-var fixEntry = regexp.MustCompile(`(?i)^\W*(\S+:? )?(bug ?)?fix(e[sd])?\b|type="fix"`)
+var fixEntry = regexp.MustCompile(`(?i)^\W*(\S+:? )?(bug ?)?fix(e[sd])?\b`)
 
 // conclude adds what the changed files say. Tests only strengthen other signals.
 func (v verdict) conclude(changelog string, declared knowledge.Kind, hasTests bool) (knowledge.Kind, []string) {

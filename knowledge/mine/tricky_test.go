@@ -74,9 +74,10 @@ func TestChangelogsSupplyKindNumberAndText(t *testing.T) {
 	p := newProject(t)
 	p.edit("Update collector", "changelog/4321.bugfix.rst", "Collection no longer stops at an empty package.\n")
 	p.edit("LANG-9: Range of empty arrays", "CHANGES.md", "- Fixed the range of empty arrays.\n")
+	p.edit("Signs", "src/changes/changes.xml", `<action type="fix" dev="x">Reject a doubled sign.</action>`)
 	p.Commit("wip", gittest.Files{"app.py": "x = 1", "test_app.py": "def test_empty_input():\n    pass\n"})
 	p.mine()
-	p.wantOutcomes("fix fixes:#4321", "fix fixes:LANG-9", "other")
+	p.wantOutcomes("fix fixes:#4321", "fix fixes:LANG-9", "fix", "other")
 	var got []knowledge.Problem
 	for _, precedent := range p.precedents() {
 		got = append(got, precedent.Problem)
@@ -84,6 +85,7 @@ func TestChangelogsSupplyKindNumberAndText(t *testing.T) {
 	if diff := cmp.Diff([]knowledge.Problem{
 		{Text: "Collection no longer stops at an empty package.", Source: knowledge.SourceChangelog},
 		{Text: "Fixed the range of empty arrays.", Source: knowledge.SourceChangelog},
+		{Text: "Fix: Reject a doubled sign.", Source: knowledge.SourceChangelog},
 		{Text: "wip\n\ntest_empty_input", Source: knowledge.SourceTests},
 	}, got); diff != "" {
 		t.Error(diff)

@@ -29,9 +29,11 @@ type name struct {
 	isCode      bool // it is written as code, and not only as a word
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // tidy removes what editors and issue templates add.
 func tidy(issue string) string {
-	issue = strings.ReplaceAll(strings.TrimPrefix(issue, "\uFEFF"), "\r\n", "\n")
+	issue = lineEnds.Replace(strings.TrimPrefix(issue, "\uFEFF"))
 	var kept strings.Builder
 	for rest := issue; rest != ""; {
 		before, comment, _ := strings.Cut(rest, "<!--")
