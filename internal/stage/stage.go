@@ -76,6 +76,8 @@ func Run[T, Data any](ctx context.Context, j *journal.Journal, role Role, data D
 		return answer, "", knowledge.Errorf(journal.ErrLimit, "too few tokens are left for %s (--run-tokens)", task.Name)
 	case result.Stop == agent.StopTime && result.Usage.Total() == 0:
 		return answer, "", knowledge.Errorf(journal.ErrLimit, "the model did not answer %s within its share of the time (--run-time)", task.Name)
+	case result.Stop == agent.StopTime:
+		return answer, err.Error() + " (its share of --run-time)", nil
 	}
 	return answer, err.Error(), nil
 }
