@@ -126,6 +126,9 @@ func (p *project) wantSameAsFresh() {
 		p.t.Errorf("documents (-fresh +got):\n%s", diff)
 	}
 	p.wantOutcomes(fresh.outcomes()...)
+	if repos, err := p.store.Repositories(p.t.Context()); err != nil || repos[0].Precedents != len(p.precedents()) {
+		p.t.Errorf("%d precedents are counted as %+v, %v", len(p.precedents()), repos, err)
+	}
 }
 
 func TestEvidenceNamesFilesSymbolsAndTests(t *testing.T) {

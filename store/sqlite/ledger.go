@@ -57,7 +57,11 @@ func (l Ledger) Renames(ctx context.Context) ([]knowledge.Rename, error) {
 
 // Append implements knowledge.Ledger.
 func (l Ledger) Append(ctx context.Context, batch knowledge.Batch) error {
-	return l.change(ctx, func(tx *sql.Tx) error {
+	ids := make([]string, len(batch.Documents))
+	for i, document := range batch.Documents {
+		ids[i] = document.ID
+	}
+	return l.changeOnly(ctx, ids, func(tx *sql.Tx) error {
 		err := executeEach(ctx, tx, `INSERT INTO landings VALUES (?, ?, ?, ?, ?, ?)`, batch.Landings, func(x knowledge.Landing) []any {
 			return []any{l.repo, x.Position, x.Commit, x.Mainline, x.Skipped, asJSON(&x.Generated)}
 		})

@@ -31,7 +31,7 @@ func (l Ledger) SaveDraft(ctx context.Context, id string, draft knowledge.Draft)
 
 // SaveRecord implements knowledge.Notebook.
 func (l Ledger) SaveRecord(ctx context.Context, id string, record knowledge.Record) error {
-	return l.change(ctx, func(tx *sql.Tx) error { return l.putRecord(ctx, tx, id, record) })
+	return l.changeOnly(ctx, []string{id}, func(tx *sql.Tx) error { return l.putRecord(ctx, tx, id, record) })
 }
 
 func (l Ledger) putRecord(ctx context.Context, tx *sql.Tx, id string, record knowledge.Record) error {

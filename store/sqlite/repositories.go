@@ -88,17 +88,41 @@ func (l Ledger) Generation(ctx context.Context) (int64, error) {
 	return generation, explain(err)
 }
 
+// counted selects a repository's current precedents, fixes and distilled ones, each times a factor.
+const counted = `SELECT ?2 * count(*) AS precedents, ?2 * count(*) FILTER (WHERE coalesce(problems.kind, p.kind) = 'fix') AS fixes,
+	?2 * count(records.id) AS distilled
+	FROM precedents p LEFT JOIN problems USING (repo, id) LEFT JOIN records USING (repo, id) `
+
 // change is write for what can be searched: it also outdates the index and recounts.
 func (l Ledger) change(ctx context.Context, apply func(*sql.Tx) error) error {
 	return l.store.write(ctx, func(tx *sql.Tx) error {
 		if err := apply(tx); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE repositories SET generation = generation + 1, (precedents, fixes, distilled) = (
-				SELECT count(*), count(*) FILTER (WHERE coalesce(problems.kind, p.kind) = 'fix'), count(records.id)
-				FROM precedents p LEFT JOIN problems USING (repo, id) LEFT JOIN records USING (repo, id)
-				WHERE repo = ?1 AND state = 'current')
-			WHERE name = ?1`, l.repo)
+		_, err := tx.ExecContext(ctx, `UPDATE repositories SET generation = generation + 1,
+			(precedents, fixes, distilled) = (`+counted+`WHERE repo = ?1 AND state = 'current') WHERE name = ?1`, l.repo, 1)
 		return err
+	})
+}
+
+// changeOnly is change for when no other precedents than these are affected. It recounts them
+// alone, or a long job's time would grow with the square of the history.
+func (l Ledger) changeOnly(ctx context.Context, ids []string, apply func(*sql.Tx) error) error {
+	return l.store.write(ctx, func(tx *sql.Tx) error {
+		adjust := func(sign int) error {
+			// The plus keeps SQLite from choosing the index on state, which would visit every row.
+			_, err := tx.ExecContext(ctx, `UPDATE repositories AS r SET generation = generation + 1,
+					precedents = r.precedents + own.precedents, fixes = r.fixes + own.fixes, distilled = r.distilled + own.distilled
+				FROM (`+counted+`WHERE repo = ?1 AND p.id IN (SELECT value FROM json_each(?3)) AND +state = 'current') AS own
+				WHERE name = ?1`, l.repo, sign, asJSON(&ids))
+			return err
+		}
+		if err := adjust(-1); err != nil {
+			return err
+		}
+		if err := apply(tx); err != nil {
+			return err
+		}
+		return adjust(1)
 	})
 }

@@ -46,7 +46,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	}
 	// Every commit is synced, since a record may have cost money.
 	address := url.URL{Scheme: "file", Path: path,
-		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_stmt_cache_size=32&_txlock=immediate&_busy_timeout=" + busyTimeout}
+		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_cache_size=-65536&_stmt_cache_size=32&_txlock=immediate&_busy_timeout=" + busyTimeout}
 	db, err := sql.Open("sqlite3", address.String())
 	if err != nil {
 		return nil, err

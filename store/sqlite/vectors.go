@@ -32,7 +32,7 @@ func (l Ledger) Vectors(ctx context.Context, embedder string) ([]Vector, error) 
 
 // SaveVectors adds or replaces vectors. Other embedders' are kept.
 func (l Ledger) SaveVectors(ctx context.Context, embedder string, vectors []Vector) error {
-	return l.change(ctx, func(tx *sql.Tx) error {
+	return l.changeOnly(ctx, nil, func(tx *sql.Tx) error {
 		return executeEach(ctx, tx, `INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?, ?)`, vectors, func(v Vector) []any {
 			encoded := make([]byte, 0, 4*len(v.Values))
 			for _, value := range unit(v.Values) {
