@@ -44,8 +44,9 @@ const (
 
 type features [featureCount]float64
 
-// weights come from TestFitWeights, except denseVotes, which is set by hand. Many changes count
-// against a file because they bring it votes whatever the issue.
+// weights are fitted as in TestFitWeights, except denseVotes, which is set by hand. A refit moves
+// them a little, since siblings and company depend on them. Many changes count against a file
+// because they bring it votes whatever the issue.
 var weights = features{
 	titleInFile: 0.58, titleInPassage: 0.61, titleInNames: 0.30, proseInFile: 0.62, proseInPassage: 1.46,
 	rareTermsInFile: 0.52, pairsInFile: 0.45, termsInPath: 0.96,
