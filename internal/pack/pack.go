@@ -108,7 +108,7 @@ func (r *reader) takeAll(input io.Reader) error {
 				return knowledge.Errorf(knowledge.ErrInvalid, "line %d: %w", r.line, err)
 			}
 		}
-		if end != nil {
+		if errors.Is(end, io.EOF) {
 			return nil
 		}
 	}
