@@ -51,7 +51,7 @@ func shapingSettings(s config.Settings) map[string]string {
 		reranker = "a server" // its address may hold a password
 	}
 	settings := map[string]string{
-		"embedder": s.Embedder, "reranker": reranker, "rerank-model": s.RerankAs, "preset": s.Preset,
+		"embedder": s.Embedder, "reranker": reranker, "rerank-model": s.RerankModel, "preset": s.Preset,
 		"context-window": strconv.Itoa(s.ContextWindow), "agent-steps": strconv.Itoa(s.AgentSteps),
 		"run-tokens": strconv.Itoa(s.RunTokens), "run-time": s.RunTime.String(), "command-time": s.CommandTime.String(),
 		"command-memory": strconv.Itoa(s.CommandMiB), "max-diff-lines": strconv.Itoa(s.MaxDiffLines),

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"lingxi/eval/report"
+	"lingxi/internal/jsonfile"
 	"lingxi/internal/swedata"
 	"lingxi/internal/tidy"
 	"lingxi/knowledge"
@@ -65,6 +66,7 @@ func (f *folder) write(name string, content []byte) error {
 	return tidy.WriteFile(f.path(name), content, 0o644)
 }
 
+// save differs from jsonfile.Write in that others may read the file, as they may a report.
 func save[T any](f *folder, name string, value T) error {
 	content, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
@@ -74,15 +76,11 @@ func save[T any](f *folder, name string, value T) error {
 }
 
 func load[T any](f *folder, name string) (value T, found bool, err error) {
-	content, err := os.ReadFile(f.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
+	switch value, err = jsonfile.Read[T](f.path(name)); {
+	case errors.Is(err, fs.ErrNotExist):
 		return value, false, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(content, &value)
-	}
-	if err != nil {
-		return value, false, fmt.Errorf("%s cannot be read; delete it to redo that work: %w", f.path(name), err)
+	case err != nil:
+		return value, false, fmt.Errorf("%w; delete it to redo that work", err)
 	}
 	return value, true, nil
 }

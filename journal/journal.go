@@ -4,18 +4,16 @@ package journal
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"lingxi/internal/tidy"
+	"lingxi/internal/jsonfile"
 	"lingxi/llm"
 )
 
@@ -64,7 +62,7 @@ const spentFile = "steps/spent.json"
 func Open(folder string, limits Limits, watch func(Step)) (*Journal, error) {
 	j := &Journal{folder: folder, limits: limits, deadline: time.Now().Add(limits.Time), watch: watch}
 	var err error
-	if j.spent, err = Read[[]Spend](j.Path(spentFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if j.spent, err = jsonfile.Read[[]Spend](j.Path(spentFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	return j, nil
@@ -76,14 +74,14 @@ func (j *Journal) Path(name string) string { return filepath.Join(j.folder, name
 // Once returns what work returned in an earlier sitting, or else does the work and keeps its result.
 func Once[T any](j *Journal, name string, work func() (T, error)) (T, error) {
 	path := j.Path("steps/" + name + ".json")
-	result, err := Read[T](path)
+	result, err := jsonfile.Read[T](path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return result, err
 	}
 	if result, err = work(); err != nil {
 		return result, err
 	}
-	return result, Write(path, result)
+	return result, jsonfile.Write(path, result)
 }
 
 // Charge records a step and what it cost.
@@ -96,7 +94,7 @@ func (j *Journal) Charge(stage, model string, usage llm.Usage, step Step) error 
 	j.spent[i].Requests++
 	j.spent[i].Usage = j.spent[i].Usage.Plus(usage)
 	step.Total = Total(j.spent)
-	err := Write(j.Path(spentFile), j.spent)
+	err := jsonfile.Write(j.Path(spentFile), j.spent)
 	j.mu.Unlock()
 
 	j.watch(step)
@@ -143,29 +141,4 @@ func Total(spent []Spend) llm.Usage {
 // Remaining is what is left of the limits.
 func (j *Journal) Remaining() Limits {
 	return Limits{Steps: j.limits.Steps, Tokens: j.limits.Tokens - Total(j.Spent()).Total(), Time: time.Until(j.deadline)}
-}
-
-// Read decodes a JSON file.
-func Read[T any](path string) (T, error) {
-	var value T
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return value, err
-	}
-	if err := json.Unmarshal(content, &value); err != nil {
-		return value, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return value, nil
-}
-
-// Write replaces a JSON file atomically.
-func Write[T any](path string, value T) error {
-	content, err := json.MarshalIndent(value, "", " ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return tidy.WriteFile(path, content, 0o600)
 }

@@ -62,11 +62,11 @@ const (
 
 // A Section is one dimension, ready to be shown: prose in Text, or a list in Items.
 type Section struct {
-	Dimension string // the JSON field's name
-	Title     string
-	Half      Half
-	Text      string
-	Items     []string
+	Dimension string   `json:"dimension"` // the JSON field's name
+	Title     string   `json:"title"`
+	Half      Half     `json:"half"`
+	Text      string   `json:"text,omitempty"`
+	Items     []string `json:"items,omitempty"`
 }
 
 // Sections lists the dimensions in reading order, so that every front end shows the same.

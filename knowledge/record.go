@@ -39,6 +39,9 @@ type Record struct {
 	Pitfalls []string `json:"pitfalls,omitempty"`
 }
 
+// Dropped counts the citations that grounding took out of both steps.
+func (r Record) Dropped() int { return len(r.Studied.Dropped) + len(r.Abstracted.Dropped) }
+
 // Provenance says how one step's text came to be.
 type Provenance struct {
 	Model      string    `json:"model"`

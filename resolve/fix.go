@@ -115,7 +115,7 @@ func (b fixerBrief) Items() string {
 func (r *run) fixerBrief(plan planned, earlier []Attempt) fixerBrief {
 	model, guides := r.Models.Fixer, r.fixingGuides()
 	room := stage.Quarter(model) / 2
-	told := fixerBrief{Plan: plan.Plan, TestPatch: text.Clip(plan.Patch, room/2), Output: tools.Abridge(plan.Output, room/4)}
+	told := fixerBrief{Plan: plan.Plan, TestPatch: text.Clip(plan.Patch, room/2), Output: text.Abridge(plan.Output, room/4)}
 	if !r.NoChecklistGate {
 		told.Checklist = takeChecklist(guides)
 	}
@@ -128,7 +128,7 @@ func (r *run) fixerBrief(plan planned, earlier []Attempt) fixerBrief {
 	for _, attempt := range earlier {
 		story := attempt.Error
 		if last := len(attempt.Gates) - 1; last >= 0 {
-			story += "\n" + tools.Abridge(attempt.Gates[last].Output, room/2)
+			story += "\n" + text.Abridge(attempt.Gates[last].Output, room/2)
 		}
 		if len(attempt.Scratch) > 0 {
 			story += "\nLeft out of the patch, since neither plan nor departures named them: " + strings.Join(attempt.Scratch, ", ")

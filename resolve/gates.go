@@ -13,7 +13,6 @@ import (
 	"lingxi/internal/code"
 	"lingxi/internal/sandbox"
 	"lingxi/internal/text"
-	"lingxi/internal/tools"
 	"lingxi/knowledge"
 )
 
@@ -183,7 +182,7 @@ func (q *inquiry) parse(ctx context.Context, name string, state sandbox.Checkpoi
 		_, fault = parser.ParseFile(token.NewFileSet(), name, content, parser.SkipObjectResolution)
 	}
 	if fault != nil {
-		complaint = tools.Abridge(fault.Error(), maxErrorBytes)
+		complaint = text.Abridge(fault.Error(), maxErrorBytes)
 	}
 	return complaint, true, err
 }
@@ -204,11 +203,4 @@ func (q *inquiry) checkBuild(ctx context.Context) (Gate, error) {
 	return after.fails("`%s` fails", build), nil
 }
 
-// few names the first of many.
-func few(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
+func few(names []string) string { return strings.Join(text.Few(names, 6), ", ") }

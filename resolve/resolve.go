@@ -145,7 +145,7 @@ func (r *run) retrieve(ctx context.Context) error {
 	}
 	type kept struct { // a result names its guides, but a resumed run needs them whole
 		analysis.Guide
-		Content []knowledge.Section
+		Content []knowledge.Section `json:"sections"`
 	}
 	found, err := journal.Once(r.journal, "guides", func() (found []kept, err error) {
 		guides, err := r.Retrieve(ctx, r.journal)

@@ -11,6 +11,7 @@ import (
 	"lingxi/internal/sandbox"
 	"lingxi/internal/stage"
 	"lingxi/internal/testlog"
+	"lingxi/internal/text"
 	"lingxi/internal/tools"
 )
 
@@ -146,5 +147,5 @@ func (t trial) unknownCommand() bool { return t.Exit == 126 || t.Exit == 127 }
 
 // trimmed is the log without the lines about tests that went well.
 func (t trial) trimmed() string {
-	return tools.Abridge(testlog.Failures(t.Output), maxErrorBytes) + "\n[" + t.Ending() + "]"
+	return text.Abridge(testlog.Failures(t.Output), maxErrorBytes) + "\n[" + t.Ending() + "]"
 }

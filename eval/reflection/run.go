@@ -3,7 +3,6 @@ package reflection
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"lingxi/internal/tidy"
+	"lingxi/internal/jsonfile"
 	"lingxi/knowledge"
 	"lingxi/llm"
 )
@@ -201,17 +200,13 @@ func (r Runner) readSaved(file string) (saved savedCase, ok bool) {
 	if r.Out == "" {
 		return saved, false
 	}
-	content, err := os.ReadFile(file)
-	return saved, err == nil && json.Unmarshal(content, &saved) == nil && len(saved.Result.Outcomes) > 0
+	saved, err := jsonfile.Read[savedCase](file)
+	return saved, err == nil && len(saved.Result.Outcomes) > 0
 }
 
 func (r Runner) save(file string, saved savedCase) error {
 	if r.Out == "" {
 		return nil
 	}
-	content, err := json.MarshalIndent(saved, "", "  ")
-	if err != nil {
-		return err
-	}
-	return tidy.WriteFile(file, content, 0o644)
+	return jsonfile.Write(file, saved)
 }

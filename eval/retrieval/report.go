@@ -3,6 +3,7 @@ package retrieval
 import (
 	"slices"
 
+	"lingxi/eval/report"
 	"lingxi/internal/stats"
 )
 
@@ -23,25 +24,18 @@ type Report struct {
 // Scores are shares from 0 to 1.
 type Scores struct {
 	// Hit@k: one of the top k precedents changes a file that the fix changes.
-	Hit1  Estimate `json:"hit_at_1"`
-	Hit3  Estimate `json:"hit_at_3"`
-	Hit20 Estimate `json:"hit_at_20"`
-	MRR   Estimate `json:"mrr"`
+	Hit1  report.Estimate `json:"hit_at_1"`
+	Hit3  report.Estimate `json:"hit_at_3"`
+	Hit20 report.Estimate `json:"hit_at_20"`
+	MRR   report.Estimate `json:"mrr"`
 	// FunctionHit3 asks for the same definition as well as the same file.
-	FunctionHit3 Estimate `json:"function_hit_at_3"`
+	FunctionHit3 report.Estimate `json:"function_hit_at_3"`
 	// Acc@k: every file that the fix changes is among the top k suspects.
-	Acc1 Estimate `json:"acc_at_1"`
-	Acc3 Estimate `json:"acc_at_3"`
-	Acc5 Estimate `json:"acc_at_5"`
+	Acc1 report.Estimate `json:"acc_at_1"`
+	Acc3 report.Estimate `json:"acc_at_3"`
+	Acc5 report.Estimate `json:"acc_at_5"`
 	// Silent: no precedent was returned.
-	Silent Estimate `json:"silent"`
-}
-
-// An Estimate is a measured value with its 95% interval.
-type Estimate struct {
-	Value float64 `json:"value"`
-	Low   float64 `json:"low"`
-	High  float64 `json:"high"`
+	Silent report.Estimate `json:"silent"`
 }
 
 // An Outcome is how one task went.
@@ -84,18 +78,18 @@ func (r *Report) summarise() {
 }
 
 func score(all []Ranks) Scores {
-	share := func(holds func(Ranks) bool) Estimate {
+	share := func(holds func(Ranks) bool) report.Estimate {
 		count := 0
 		for _, ranks := range all {
 			if holds(ranks) {
 				count++
 			}
 		}
-		return Estimate(stats.Wilson(count, len(all)))
+		return report.Estimate(stats.Wilson(count, len(all)))
 	}
 	within := func(rank, k int) bool { return 1 <= rank && rank <= k }
-	hit := func(k int) Estimate { return share(func(r Ranks) bool { return within(r.File, k) }) }
-	acc := func(k int) Estimate { return share(func(r Ranks) bool { return within(r.Suspects, k) }) }
+	hit := func(k int) report.Estimate { return share(func(r Ranks) bool { return within(r.File, k) }) }
+	acc := func(k int) report.Estimate { return share(func(r Ranks) bool { return within(r.Suspects, k) }) }
 
 	reciprocals := make([]float64, len(all))
 	for i, ranks := range all {
@@ -105,7 +99,7 @@ func score(all []Ranks) Scores {
 	}
 	mrr := stats.Mean(reciprocals)
 	return Scores{
-		Hit1: hit(1), Hit3: hit(3), Hit20: hit(depth), MRR: Estimate{mrr.Value, max(mrr.Low, 0), min(mrr.High, 1)},
+		Hit1: hit(1), Hit3: hit(3), Hit20: hit(depth), MRR: report.Estimate{Value: mrr.Value, Low: max(mrr.Low, 0), High: min(mrr.High, 1)},
 		FunctionHit3: share(func(r Ranks) bool { return within(r.Function, 3) }),
 		Acc1:         acc(1), Acc3: acc(3), Acc5: acc(5),
 		Silent: share(func(r Ranks) bool { return r.Silent }),

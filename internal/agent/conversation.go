@@ -171,6 +171,5 @@ func shorten(content string, tokens int) string {
 		return content
 	}
 	keep := len(content) * max(tokens, 0) / estimate
-	head, tail := content[:keep*2/3], content[len(content)-keep/3:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(content)-len(head)-len(tail), tail), "")
+	return text.Ends(content, keep*2/3, keep/3)
 }

@@ -1,12 +1,9 @@
 package agent
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"time"
 
-	"lingxi/internal/tidy"
+	"lingxi/internal/jsonfile"
 	"lingxi/llm"
 )
 
@@ -43,18 +40,9 @@ type Trajectory struct {
 	Messages []llm.Message `json:"messages"`
 }
 
-// SaveTo returns a Task.Save that keeps the trajectory as JSON at path, replacing it atomically.
+// SaveTo returns a Task.Save that keeps the trajectory as JSON at path.
 func SaveTo(path string) func(Trajectory) error {
-	return func(trajectory Trajectory) error {
-		content, err := json.MarshalIndent(trajectory, "", " ")
-		if err != nil {
-			return err
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		return tidy.WriteFile(path, content, 0o600)
-	}
+	return func(trajectory Trajectory) error { return jsonfile.Write(path, trajectory) }
 }
 
 // An Event reports one reply of the model, before its tool calls are run.

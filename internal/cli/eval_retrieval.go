@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lingxi/eval/report"
 	"lingxi/eval/retrieval"
 	"lingxi/internal/term"
 	"lingxi/internal/text"
@@ -60,15 +61,15 @@ fixes of your own history.`,
 	return cmd
 }
 
-func (a *app) printRetrieval(report retrieval.Report) {
-	percent := func(e retrieval.Estimate) string {
+func (a *app) printRetrieval(measured retrieval.Report) {
+	percent := func(e report.Estimate) string {
 		return fmt.Sprintf("%5.1f  (%.1f-%.1f)", 100*e.Value, 100*e.Low, 100*e.High)
 	}
-	row := func(name string, ours, baseline retrieval.Estimate) []string {
+	row := func(name string, ours, baseline report.Estimate) []string {
 		return []string{name, percent(ours), percent(baseline)}
 	}
-	ours, baseline := report.Lingxi, report.Baseline
-	a.out.Table([]string{text.Count(report.Tasks, "task", "tasks"), "lingxi", "BM25 over messages"}, [][]string{
+	ours, baseline := measured.Lingxi, measured.Baseline
+	a.out.Table([]string{text.Count(measured.Tasks, "task", "tasks"), "lingxi", "BM25 over messages"}, [][]string{
 		row("Hit@1", ours.Hit1, baseline.Hit1),
 		row("Hit@3", ours.Hit3, baseline.Hit3),
 		row("Hit@20", ours.Hit20, baseline.Hit20),
@@ -82,7 +83,7 @@ func (a *app) printRetrieval(report retrieval.Report) {
 	a.out.Line()
 	a.out.Line(term.Dim("Percentages, with 95% intervals. Hit@k: one of the top k precedents changes a file that the fix"))
 	a.out.Line(term.Dim("changes. Acc@k: every such file is among the top k suspects."))
-	if report.Backtest {
+	if measured.Backtest {
 		a.out.Line(term.Caution("Commit messages make easier queries than issues do: they are written after the fix, in its words."))
 	}
 }

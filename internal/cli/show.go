@@ -13,6 +13,7 @@ import (
 
 	"lingxi/internal/service"
 	"lingxi/internal/term"
+	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
 
@@ -112,24 +113,17 @@ func (a *app) printEvidence(evidence knowledge.Evidence, most int) {
 		if file.Role == knowledge.RoleSource {
 			line := fmt.Sprintf("%s +%d -%d", file.Path, file.Added, file.Removed)
 			if len(file.Symbols) > 0 {
-				line += " in " + strings.Join(abridge(file.Symbols, most), ", ")
+				line += " in " + strings.Join(text.Few(file.Symbols, most), ", ")
 			}
 			changed = append(changed, line)
 		}
 	}
-	a.out.List(label("Changed"), abridge(changed, most))
+	a.out.List(label("Changed"), text.Few(changed, most))
 	tests := evidence.Tests
 	if len(tests) == 0 {
 		tests = evidence.Paths(knowledge.RoleTest)
 	}
-	a.field("Tests", strings.Join(abridge(tests, most), ", "))
-}
-
-func abridge(items []string, most int) []string {
-	if len(items) <= most {
-		return items
-	}
-	return append(slices.Clone(items[:most-1]), fmt.Sprintf("and %d more", len(items)-most+1))
+	a.field("Tests", strings.Join(text.Few(tests, most), ", "))
 }
 
 func (a *app) printSections(sections []knowledge.Section) {
@@ -151,7 +145,7 @@ func (a *app) printSections(sections []knowledge.Section) {
 func (a *app) printProvenance(record knowledge.Record) {
 	line := fmt.Sprintf("Written by %s on %s (%s, %s tokens).", record.Abstracted.Model, record.Abstracted.At.Format(time.DateOnly),
 		record.Depth, humanize.Comma(int64(record.Studied.Usage.Plus(record.Abstracted.Usage).Total())))
-	if dropped := len(record.Studied.Dropped) + len(record.Abstracted.Dropped); dropped > 0 {
+	if dropped := record.Dropped(); dropped > 0 {
 		line += fmt.Sprintf(" Citations dropped for naming nothing real: %d.", dropped)
 	}
 	a.out.Line()

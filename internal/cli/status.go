@@ -52,7 +52,7 @@ func (a *app) printStatus(status service.Status) {
 		for _, failure := range repo.Failures {
 			failures = append(failures, failure.ID+"  "+text.Clip(text.FirstLine(failure.Reason), 160))
 		}
-		a.out.List(label("Failed"), abridge(failures, 6))
+		a.out.List(label("Failed"), text.Few(failures, 6))
 		a.out.Line()
 	}
 	if len(status.Repositories) == 0 {

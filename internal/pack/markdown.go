@@ -4,12 +4,11 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"lingxi/internal/term"
+	"lingxi/internal/markdown"
 	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
@@ -21,7 +20,7 @@ const maxProblem = 2000
 func (p Pack) WriteMarkdown(w io.Writer) error {
 	page := bufio.NewWriter(w)
 	fmt.Fprintf(page, "# What past changes to %s teach\n\n%s, up to commit %.12s.\n",
-		inline(p.Repository), text.Count(len(p.Items), "precedent", "precedents"), p.Head)
+		markdown.Prose(p.Repository), text.Count(len(p.Items), "precedent", "precedents"), p.Head)
 	for _, item := range slices.Backward(p.Items) {
 		writePrecedent(page, item.Entry)
 		if item.Record != nil {
@@ -42,54 +41,27 @@ func writePrecedent(page io.Writer, entry knowledge.Entry) {
 	case p.Reverted():
 		facts = append(facts, "**later reverted**")
 	}
-	fmt.Fprintf(page, "\n## %s\n\n%s\n", inline(p.Title), strings.Join(facts, " · "))
+	fmt.Fprintf(page, "\n## %s\n\n%s\n", markdown.Prose(p.Title), strings.Join(facts, " · "))
 	if paths := p.Evidence.Paths(knowledge.RoleSource); paths != nil {
-		fmt.Fprintf(page, "\nChanged %s\n", inline(strings.Join(paths, ", ")))
+		fmt.Fprintf(page, "\nChanged %s\n", markdown.Prose(strings.Join(paths, ", ")))
 	}
 	if strings.TrimSpace(p.Problem.Text) != p.Title {
-		fmt.Fprintf(page, "\n### Problem\n\n%s\n", fenced(text.Clip(p.Problem.Text, maxProblem)))
+		fmt.Fprintf(page, "\n### Problem\n\n%s\n", markdown.Block("text", text.Clip(p.Problem.Text, maxProblem)))
 	}
 }
 
 func writeRecord(page io.Writer, record knowledge.Record) {
 	for _, section := range append(record.Knowledge.Sections(), knowledge.Section{Title: "Pitfalls", Items: record.Pitfalls}) {
-		body := inline(section.Text)
+		body := markdown.Prose(section.Text)
 		if strings.Contains(section.Text, "```") {
-			body = fenced(section.Text)
+			body = markdown.Block("text", section.Text)
 		}
 		for _, item := range section.Items {
-			body += "- " + inline(item) + "\n"
+			body += "- " + markdown.Prose(item) + "\n"
 		}
 		if body != "" {
 			fmt.Fprintf(page, "\n### %s\n\n%s\n", section.Title, strings.TrimSuffix(body, "\n"))
 		}
 	}
-	fmt.Fprintf(page, "\nWritten by %s on %s.\n", inline(record.Abstracted.Model), record.Abstracted.At.Format(time.DateOnly))
-}
-
-var (
-	// Code spans match first, and are left alone. So is an underscore inside a word.
-	markup      = regexp.MustCompile("`[^`]+`|[\\\\`*\\[\\]<&~|#]|\\b_+|_+\\b")
-	listOrQuote = regexp.MustCompile(`^\d*[-+>.)]`)
-	backticks   = regexp.MustCompile("`{3,}")
-)
-
-// inline makes one line that shows as it was written. Code spans are the only markup left alive.
-func inline(s string) string {
-	s = markup.ReplaceAllStringFunc(strings.Join(strings.Fields(term.Clean(s)), " "), func(found string) string {
-		if len(found) > 1 && found[0] == '`' {
-			return found
-		}
-		return strings.Repeat(`\`+found[:1], len(found))
-	})
-	return listOrQuote.ReplaceAllStringFunc(s, func(found string) string { return found[:len(found)-1] + `\` + found[len(found)-1:] })
-}
-
-func fenced(s string) string {
-	s = strings.TrimSpace(term.Clean(s))
-	fence := "```"
-	for _, run := range backticks.FindAllString(s, -1) {
-		fence = max(fence, run+"`")
-	}
-	return fence + "text\n" + s + "\n" + fence
+	fmt.Fprintf(page, "\nWritten by %s on %s.\n", markdown.Prose(record.Abstracted.Model), record.Abstracted.At.Format(time.DateOnly))
 }

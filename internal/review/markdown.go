@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"lingxi/internal/term"
+	"lingxi/internal/markdown"
 	"lingxi/internal/text"
 )
 
@@ -83,14 +83,14 @@ func (r Report) Markdown() string {
 		}
 		fmt.Fprintf(&page, "\n### %s\n\n", part.Title)
 		for _, item := range part.Items {
-			fmt.Fprintf(&page, "- %s\n", strings.TrimSpace(asCode(item.Name)+" "+asCode(item.Title)))
+			fmt.Fprintf(&page, "- %s\n", strings.TrimSpace(markdown.Code(item.Name)+" "+markdown.Code(item.Title)))
 			for _, line := range append([]string{item.Reason}, item.Lines...) {
 				if line != "" {
-					fmt.Fprintf(&page, "  - %s\n", asCode(line))
+					fmt.Fprintf(&page, "  - %s\n", markdown.Code(line))
 				}
 			}
 			for _, check := range item.Checklist {
-				fmt.Fprintf(&page, "  - [ ] %s\n", asCode(check))
+				fmt.Fprintf(&page, "  - [ ] %s\n", markdown.Code(check))
 			}
 		}
 	}
@@ -98,19 +98,4 @@ func (r Report) Markdown() string {
 		fmt.Fprintf(&page, "\nNote: %s.\n", note)
 	}
 	return page.String()
-}
-
-func asCode(content string) string {
-	content = strings.Join(strings.Fields(term.Clean(content)), " ")
-	if content == "" {
-		return ""
-	}
-	ticks := "`"
-	for strings.Contains(content, ticks) {
-		ticks += "`"
-	}
-	if len(ticks) > 1 {
-		content = " " + content + " "
-	}
-	return ticks + content + ticks
 }

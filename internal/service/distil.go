@@ -212,7 +212,7 @@ func (t *distilTally) finish(job distilJob, record knowledge.Record, err error) 
 	}
 	t.inARow = 0
 	t.report.Distilled++
-	t.report.Dropped += len(record.Studied.Dropped) + len(record.Abstracted.Dropped)
+	t.report.Dropped += record.Dropped()
 	if !job.replaces {
 		t.report.Records++
 	}

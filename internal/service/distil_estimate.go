@@ -3,12 +3,12 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 
 	"lingxi/internal/agent"
+	"lingxi/internal/jsonfile"
 	"lingxi/llm"
 )
 
@@ -104,9 +104,8 @@ func modelPace(folder string, model llm.Model) (pace float64, timed bool) {
 	files, _ := os.ReadDir(folder) // there is none before the first run
 	var done, seconds float64
 	for _, file := range files[:min(len(files), paceSample)] {
-		var run agent.Trajectory
-		content, err := os.ReadFile(filepath.Join(folder, file.Name()))
-		if err == nil && json.Unmarshal(content, &run) == nil && run.Model == model.Info().Name && run.Stop == agent.StopFinished {
+		run, err := jsonfile.Read[agent.Trajectory](filepath.Join(folder, file.Name()))
+		if err == nil && run.Model == model.Info().Name && run.Stop == agent.StopFinished {
 			done, seconds = done+effort(run.Usage), seconds+run.Seconds
 		}
 	}

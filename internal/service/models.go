@@ -143,7 +143,7 @@ func (s *Service) Embedder(ctx context.Context) (llm.Embedder, error) {
 func (s *Service) RerankServer() (llm.Reranker, error) {
 	return s.models.rerankers.get(s.settings.Reranker, func() (llm.Reranker, error) {
 		server := llm.Server{URL: s.settings.Reranker, Key: os.Getenv("LINGXI_RERANK_KEY"), Patience: s.settings.ModelTimeout}
-		reranker, err := rerank.New(server, s.settings.RerankAs)
+		reranker, err := rerank.New(server, s.settings.RerankModel)
 		if err != nil {
 			return nil, knowledge.Errorf(knowledge.ErrInvalid, "reranker: %w", err)
 		}

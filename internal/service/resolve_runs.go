@@ -15,10 +15,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"lingxi/internal/agent"
+	"lingxi/internal/jsonfile"
 	"lingxi/internal/stage"
 	"lingxi/internal/text"
 	"lingxi/internal/tidy"
-	"lingxi/journal"
 	"lingxi/knowledge"
 	"lingxi/llm"
 	"lingxi/resolve"
@@ -162,7 +162,7 @@ func (s *Service) Conversation(id, agentName string) ([]llm.Message, error) {
 	if !runName.MatchString(id) || !runName.MatchString(agentName) {
 		return nil, knowledge.Errorf(knowledge.ErrInvalid, "%q and %q are not the names of a run and an agent", id, agentName)
 	}
-	trajectory, err := journal.Read[agent.Trajectory](s.runFile(id, stage.TrajectoryFile(agentName)))
+	trajectory, err := jsonfile.Read[agent.Trajectory](s.runFile(id, stage.TrajectoryFile(agentName)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, knowledge.Errorf(knowledge.ErrNotFound, "run %s has no agent %s", id, agentName)
 	}
@@ -201,7 +201,7 @@ func (s *Service) readRun(id string) (savedRun, error) {
 	if !runName.MatchString(id) {
 		return savedRun{}, knowledge.Errorf(knowledge.ErrInvalid, "%q is not the id of a run", id)
 	}
-	saved, err := journal.Read[savedRun](s.runFile(id, runStateFile))
+	saved, err := jsonfile.Read[savedRun](s.runFile(id, runStateFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return saved, knowledge.Errorf(knowledge.ErrNotFound, "there is no run %s; `lingxi runs` lists them", id)
 	}
@@ -209,7 +209,7 @@ func (s *Service) readRun(id string) (savedRun, error) {
 }
 
 func (s *Service) saveRun(saved savedRun) error {
-	return journal.Write(s.runFile(saved.ID, runStateFile), saved)
+	return jsonfile.Write(s.runFile(saved.ID, runStateFile), saved)
 }
 
 func (s *Service) saveDeliverables(run Run) error {

@@ -86,7 +86,7 @@ func (s *Service) statusOf(ctx context.Context, name string) (RepositoryStatus, 
 		return status, err
 	}
 	for _, entry := range distilled {
-		status.Dropped += len(entry.Record.Studied.Dropped) + len(entry.Record.Abstracted.Dropped)
+		status.Dropped += entry.Record.Dropped()
 		if entry.Stale() {
 			status.Stale++
 		}

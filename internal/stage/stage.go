@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lingxi/internal/agent"
+	"lingxi/internal/jsonfile"
 	"lingxi/internal/text"
 	"lingxi/internal/tools"
 	"lingxi/journal"
@@ -65,7 +66,7 @@ func Run[T, Data any](ctx context.Context, j *journal.Journal, role Role, data D
 			return nil // the file still holds more than has been replayed
 		}
 		trajectory.Usage = trajectory.Usage.Plus(model.paid)
-		return cmp.Or(unsaved, agent.SaveTo(path)(trajectory))
+		return cmp.Or(unsaved, jsonfile.Write(path, trajectory))
 	}
 
 	result, err := agent.Run(ctx, task)
@@ -92,7 +93,7 @@ type replay struct {
 }
 
 func resume(model llm.Model, path string) (*replay, error) {
-	earlier, err := journal.Read[agent.Trajectory](path)
+	earlier, err := jsonfile.Read[agent.Trajectory](path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -78,4 +79,27 @@ func Count(n int, singular, plural string) string {
 		return "1 " + singular
 	}
 	return humanize.Comma(int64(n)) + " " + plural
+}
+
+// Abridge cuts the middle out of a log that is over limit bytes. It keeps more of the end, where
+// programs explain their failures.
+func Abridge(log string, limit int) string {
+	limit, log = max(limit, 0), strings.TrimRight(log, " \r\n")
+	return Ends(log, limit/4, limit-limit/4)
+}
+
+// Ends keeps about so many bytes at the start and at the end of s, and says how many it left out.
+func Ends(s string, head, tail int) string {
+	if len(s) <= head+tail {
+		return s
+	}
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", s[:head], len(s)-head-tail, s[len(s)-tail:]), "")
+}
+
+// Few returns at most so many items, of which the last counts those that are left out.
+func Few(items []string, most int) []string {
+	if len(items) <= most {
+		return items
+	}
+	return append(slices.Clone(items[:most-1]), fmt.Sprintf("and %d more", len(items)-most+1))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lingxi/internal/agent"
+	"lingxi/internal/text"
 )
 
 const (
@@ -58,10 +59,7 @@ func preview(tree fs.FS, dir string) string {
 	if err != nil || len(names) == 0 {
 		return ""
 	}
-	if len(names) > maxInnerEntries {
-		names = append(names[:maxInnerEntries], fmt.Sprintf("and %d more", len(names)-maxInnerEntries))
-	}
-	return "  (" + strings.Join(names, ", ") + ")"
+	return " (" + strings.Join(text.Few(names, maxInnerEntries+1), ", ") + ")"
 }
 
 // entryNames lists a directory, marking subdirectories with "/" and links with "@".

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"lingxi/internal/agent"
 	"lingxi/internal/sandbox"
+	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
 
@@ -52,15 +52,5 @@ func (s *Shell) run(ctx context.Context, in shellInput) (string, error) {
 		ending, ok = ending+", but its output reports failed tests", false
 	}
 	s.Ran = append(s.Ran, Ran{in.Command, ok})
-	return fmt.Sprintf("%s\n[command %d: %s]", Abridge(result.Output, maxShellBytes), len(s.Ran), ending), nil
-}
-
-// Abridge cuts a log to about limit bytes. It keeps more of the end, where runners explain failures.
-func Abridge(log string, limit int) string {
-	log = strings.TrimRight(log, " \r\n")
-	if len(log) <= limit {
-		return log
-	}
-	head, tail := log[:limit/4], log[len(log)-limit*3/4:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(log)-len(head)-len(tail), tail), "")
+	return fmt.Sprintf("%s\n[command %d: %s]", text.Abridge(result.Output, maxShellBytes), len(s.Ran), ending), nil
 }

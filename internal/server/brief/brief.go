@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lingxi/internal/markdown"
 	"lingxi/internal/term"
 	"lingxi/internal/text"
 	"lingxi/llm"
@@ -113,13 +114,5 @@ func (d *document) write(isAbridged bool) string {
 
 // frame quotes untrusted text for a model, inside a fence so that no viewer renders it as markup.
 func frame(label, content string) string {
-	longest, run := 2, 0
-	for i := range len(content) {
-		if run++; content[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "text\n" + prompts.Quote(label, content) + "\n" + fence
+	return markdown.Block("text", prompts.Quote(label, content))
 }

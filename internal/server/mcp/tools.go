@@ -159,7 +159,7 @@ func (t tools) submit(ctx context.Context, in submitInput) (string, error) {
 		return "", err
 	}
 	reply := fmt.Sprintf("Stored the record of %s. Searches now return it.", entry.Precedent.ID)
-	if dropped := len(entry.Record.Studied.Dropped) + len(entry.Record.Abstracted.Dropped); dropped > 0 {
+	if dropped := entry.Record.Dropped(); dropped > 0 {
 		reply += fmt.Sprintf(" Citations dropped for naming nothing real: %d.", dropped)
 	}
 	return reply, nil
