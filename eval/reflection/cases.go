@@ -40,7 +40,7 @@ type Selection struct {
 	Languages []string
 	Only      []string // ids, or the last parts of ids
 	Limit     int      // cases for each language, drawn by Seed
-	Seed      int
+	Seed      uint64
 }
 
 // Find lists, in order of id, the selected cases in a checkout of a benchmark or in any folder of one.

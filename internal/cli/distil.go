@@ -13,7 +13,6 @@ import (
 	"lingxi/internal/term"
 	"lingxi/internal/text"
 	"lingxi/knowledge"
-	"lingxi/knowledge/search"
 	"lingxi/llm"
 )
 
@@ -63,16 +62,14 @@ func (d *distilStage) prepare(ctx context.Context, svc *service.Service) error {
 	return err
 }
 
-// run distils a mined repository. The report is worth printing even when there is an error.
-func (d *distilStage) run(ctx context.Context, svc *service.Service, repo string) (service.DistilReport, error) {
-	progress := d.app.log.Progress("Distilling")
-	defer progress.Close()
+// reportingTo gives the request, with its progress shown as one of the stages.
+func (d *distilStage) reportingTo(stages *stageProgress) *service.DistilRequest {
 	request, announced := d.request, false
-	request.Repo = repo
 	request.Progress = func(report service.DistilReport) {
 		if report.Planned == 0 {
 			return
 		}
+		bar := stages.barOf("Distilling")
 		if !announced {
 			announced = true
 			d.app.log.Linef("Distilling %s with %s. Stop at any time: finished work is kept.", countPrecedents(report.Planned), report.Model)
@@ -81,13 +78,17 @@ func (d *distilStage) run(ctx context.Context, svc *service.Service, repo string
 		if len(report.Failures) > 0 {
 			note += fmt.Sprintf(", %d failed", len(report.Failures))
 		}
-		progress.Update(report.Distilled+len(report.Failures), report.Planned, note)
+		bar.Update(report.Distilled+len(report.Failures), report.Planned, note)
 	}
-	report, err := svc.Distil(ctx, request)
-	if err == nil && report.Records == 0 && len(report.Failures) > 0 && d.app.settings.Model != "" {
-		err = errors.New("the history is indexed, but " + report.Model + " wrote no valid record")
+	return &request
+}
+
+// check fails a model that was asked for by name and has yet to write one record.
+func (d *distilStage) check(report service.DistilReport) error {
+	if report.Records == 0 && len(report.Failures) > 0 && d.app.settings.Model != "" {
+		return errors.New("the history is indexed, but " + report.Model + " wrote no valid record")
 	}
-	return report, err
+	return nil
 }
 
 func (a *app) printDistilled(report service.DistilReport) {
@@ -175,38 +176,4 @@ func countPrecedents(n int) string { return text.Count(n, "precedent", "preceden
 func roughTokens(n int) string {
 	value, prefix := humanize.ComputeSI(float64(n))
 	return humanize.FtoaWithDigits(value, 1) + prefix
-}
-
-// distilHits gives a search's hits the records that they lack. If that fails they keep their evidence.
-func (a *app) distilHits(ctx context.Context, svc *service.Service, request service.SearchRequest, result *search.Result) error {
-	model, err := svc.DefaultModel(ctx)
-	if err != nil {
-		return err
-	}
-	if model == nil {
-		return errors.New("--distill needs a model: start Ollama, or name one with --model")
-	}
-	entries := make([]knowledge.Entry, len(result.Precedents))
-	missing := 0
-	for i, hit := range result.Precedents {
-		if entries[i] = hit.Entry; hit.Knowledge == nil {
-			missing++
-		}
-	}
-	if missing == 0 {
-		return nil
-	}
-	a.log.Linef("Distilling %s with %s.", countPrecedents(missing), model.Info().Name)
-	entries, err = svc.DistilEntries(ctx, result.Repo, model, entries)
-	if err != nil {
-		result.Notes = append(result.Notes, "distilling stopped: "+err.Error())
-	}
-	query, _, queryErr := svc.Query(ctx, request)
-	for i, entry := range entries {
-		result.Precedents[i].SetEntry(entry, query.Snapshot)
-		if entry.Record == nil && err == nil {
-			result.Notes = append(result.Notes, entry.Precedent.ID+" could not be distilled; see lingxi status")
-		}
-	}
-	return queryErr
 }

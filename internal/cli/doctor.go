@@ -10,7 +10,7 @@ import (
 	"lingxi/internal/term"
 )
 
-func (a *app) modelCommands() []*cobra.Command {
+func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check git, the store, models, the sandbox and Qdrant, and say how to mend what is wrong",
@@ -31,7 +31,7 @@ It exits with 0 when nothing is broken, even if optional parts are absent.`,
 		},
 	}
 	a.offer(cmd, "model", "no-model", "context-window", "embedder", "reranker", "rerank-model", "sandbox", "image", "env", "qdrant", "qdrant-ca", "qdrant-prefix")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) printDiagnosis(diagnosis service.Diagnosis) {

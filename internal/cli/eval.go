@@ -2,7 +2,7 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *app) evalCommands() []*cobra.Command {
+func (a *app) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval",
 		Short: "Measure lingxi on a benchmark or on your own history",
@@ -12,12 +12,6 @@ func (a *app) evalCommands() []*cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(
-		// One line for each subcommand.
-		a.evalRetrievalCommand(),
-		a.evalSwebenchCommand(),
-		a.evalTasksCommand(),
-		a.evalReflectCommand(),
-	)
-	return []*cobra.Command{cmd}
+	cmd.AddCommand(a.evalRetrievalCommand(), a.evalSwebenchCommand(), a.evalTasksCommand(), a.evalReflectCommand())
+	return cmd
 }

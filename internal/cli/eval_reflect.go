@@ -49,12 +49,12 @@ case, and the second sees the output of the failed tests. Tests run in the sandb
 	flags.StringVar((*string)(&o.runner.Arm), "arm", "model", "who answers: model, gold (the reference solutions) or empty")
 	flags.StringVar((*string)(&o.runner.Format), "format", "whole", "how the model edits: whole or diff")
 	flags.StringSliceVar(&o.selection.Languages, "language", nil, "only python, go, rust, java, javascript or cpp; may be repeated")
-	flags.StringArrayVar(&o.selection.Only, "only", nil, "only the case with this id or name; may be repeated")
+	flags.StringSliceVar(&o.selection.Only, "only", nil, "only the case with this id or name; may be repeated")
 	flags.IntVar(&o.selection.Limit, "limit", 0, "cases to draw for each language (default all)")
-	flags.IntVar(&o.selection.Seed, "seed", 0, "seed of the draw")
+	flags.Uint64Var(&o.selection.Seed, "seed", 0, "seed of the draw")
 	flags.IntVar(&o.runner.Workers, "workers", 2, "cases at a time")
 	flags.StringVar(&o.runner.Out, "out", "", "folder that keeps results and transcripts, so that a rerun resumes")
-	flags.DurationVar(&o.timeout, "timeout", 180*time.Second, "time for one run of a case's tests")
+	flags.DurationVar(&o.timeout, "test-timeout", 180*time.Second, "time for one run of a case's tests")
 	a.offer(cmd, "sandbox", "image", "unsandboxed", "env", "mount", "command-memory")
 	a.offerModelSettings(cmd)
 	return cmd
@@ -67,7 +67,7 @@ func (o reflectOptions) check() error {
 	case o.runner.Format != reflection.Whole && o.runner.Format != reflection.Diff:
 		return misusef("--format is whole or diff, not %q", o.runner.Format)
 	case o.selection.Limit < 0 || o.runner.Workers < 1 || o.timeout <= 0:
-		return misusef("--limit, --workers and --timeout must be above zero")
+		return misusef("--limit, --workers and --test-timeout must be above zero")
 	}
 	return nil
 }

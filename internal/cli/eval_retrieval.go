@@ -27,7 +27,7 @@ fixes of your own history.`,
 	flags := cmd.Flags()
 	flags.StringArrayVar(&options.Datasets, "dataset", nil, "SWE-bench file: JSON, JSON Lines or Parquet; may be repeated")
 	flags.StringVar(&options.Clones, "clones", "", "folder with one clone for each repository, named owner__name")
-	flags.StringArrayVar(&options.Only, "only", nil, "keep only this task or repository of the dataset; may be repeated")
+	flags.StringSliceVar(&options.Only, "only", nil, "keep only this task or repository of the dataset; may be repeated")
 	flags.StringVar(&options.Repo, "repo", ".", "path, git URL or name of the repository to backtest")
 	flags.IntVar(&options.Limit, "limit", 100, "how many of the latest fixes to backtest, or 0 for all")
 	excludes(cmd, "dataset", "repo", "limit")
@@ -52,9 +52,7 @@ fixes of your own history.`,
 		for _, skip := range report.Skipped {
 			a.log.Warn(fmt.Sprintf("left out %s: %s", text.Count(skip.Tasks, "task", "tasks"), skip.Reason))
 		}
-		for _, note := range report.Notes {
-			a.log.Warn(note)
-		}
+		a.warnOf(report.Notes)
 		return show(a, report, a.printRetrieval)
 	}
 	a.offerSharedReading(cmd)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,27 +10,16 @@ import (
 
 const helpWidth = 110
 
-var commandGroups = []struct {
-	title    string
-	commands []string
-}{
-	{"Mine and search", []string{"mine", "search", "show", "status"}},
-	{"Work on a change", []string{"analyze", "resolve", "runs", "review"}},
-	{"Serve coding agents", []string{"setup", "mcp", "serve"}},
-	{"Share knowledge", []string{"export", "import", "push"}},
-	{"Check and measure", []string{"doctor", "eval"}},
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
-// arrangeHelp lists commands by task, and a command's own flags apart from its many settings.
+// arrangeHelp lists a command's own flags apart from its many settings, and rewords Cobra's complaints.
 func (a *app) arrangeHelp(root *cobra.Command) {
-	for _, group := range commandGroups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, cmd := range root.Commands() {
-			if slices.Contains(group.commands, cmd.Name()) {
-				cmd.GroupID = group.title
-			}
-		}
-	}
 	a.guide(root)
 	root.SetFlagErrorFunc(explainFlag)
 	cobra.AddTemplateFunc("flagSections", a.flagSections)

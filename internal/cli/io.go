@@ -54,3 +54,9 @@ func readInput[T any](ctx context.Context, path string, read func(io.Reader) (T,
 		return none, ctx.Err()
 	}
 }
+
+func (a *app) warnOf(notes []string) {
+	for _, note := range notes {
+		a.log.Warn(note)
+	}
+}

@@ -21,8 +21,7 @@ import (
 // mineResult is the JSON output of mine.
 type mineResult struct {
 	service.MineReport
-	Distilling service.DistilReport `json:"distilling"`
-	shareReport
+
 	// Try is a query that this history answers.
 	Try string `json:"try,omitempty"`
 }
@@ -49,53 +48,34 @@ any time: only what is new is read, and nothing is paid for twice.`,
 			return err
 		}
 		started := time.Now()
-		var result mineResult
 		stages := stageProgress{log: a.log}
-		defer stages.close()
-		sharing := shareStage{app: a, svc: svc, stages: &stages, report: &result.shareReport}
 		report, err := svc.Mine(ctx, service.MineRequest{
-			Repo:           cmp.Or(strings.Join(args, ""), "."),
-			Progress:       stages.update,
-			BeforeIndexing: sharing.gather,
-			AfterIndexing: func(ctx context.Context, repo knowledge.Repository) (err error) {
+			Repo: cmp.Or(strings.Join(args, ""), "."), Issues: a.settings.Issues,
+			Distilling: distilling.reportingTo(&stages), Share: !distilling.request.DryRun,
+			Progress: stages.update,
+			Waiting: func(wait time.Duration) {
 				stages.close()
-				if sharing.failure != nil {
-					return sharing.failure
-				}
-				result.Distilling, err = distilling.run(ctx, svc, repo.Name)
-				return err
+				a.log.Warn("the tracker's rate limit lifts in " + term.Duration(wait) + "; waiting. If you stop now, the next run goes on from here")
 			},
 		})
-		stages.close()
-		if report.Name == "" {
+		if stages.close(); report.Name == "" {
 			if _, outside := git.Open(ctx, "."); len(args) == 0 && errors.Is(outside, knowledge.ErrNotFound) && errors.Is(err, knowledge.ErrNotFound) {
 				return fmt.Errorf("%w; run this inside one, or give its path or URL", err)
 			}
 			return err
 		}
-		if dryRun, _ := cmd.Flags().GetBool("dry-run"); !dryRun {
-			sharing.publish(ctx, report.Name)
+		if report.Issues != nil {
+			a.warnOf(report.Issues.Notes)
 		}
-		result.MineReport, result.Try = report, queryToTry(ctx, svc, report.Name)
+		if report.Published != nil {
+			a.warnOf(report.Published.Notes)
+		}
 		a.warnOf(report.Warnings)
-		a.pointToNamesake(ctx, svc, report.RepositoryStatus)
-		return cmp.Or(err, show(a, result, func(result mineResult) { a.printMined(result, time.Since(started)) }))
+		result := mineResult{report, queryToTry(ctx, svc, report.Name)}
+		shown := show(a, result, func(result mineResult) { a.printMined(result, time.Since(started)) })
+		return cmp.Or(err, distilling.check(report.Distilling), shown)
 	})
 	return cmd
-}
-
-var namesakeSuffix = regexp.MustCompile(`-\d+$`)
-
-// pointToNamesake keeps a second clone of a project from paying for what the first has distilled.
-func (a *app) pointToNamesake(ctx context.Context, svc *service.Service, repo service.RepositoryStatus) {
-	first := namesakeSuffix.ReplaceAllString(repo.Name, "")
-	if first == repo.Name || repo.Distilled > 0 {
-		return
-	}
-	if distilled, _ := svc.Entries(ctx, first, knowledge.Filter{Distilled: true, Limit: 1}); len(distilled) > 0 {
-		a.log.Warn("if " + first + " is the same project, this brings its knowledge here:")
-		a.log.Line(term.Accent(fmt.Sprintf("      lingxi export --repo %s | lingxi import - --repo %s", first, repo.Name)))
-	}
 }
 
 func (a *app) printMined(result mineResult, took time.Duration) {
@@ -106,13 +86,22 @@ func (a *app) printMined(result mineResult, took time.Duration) {
 	if result.Rewound > 0 {
 		news += fmt.Sprintf("; %s left the history, and what was distilled is kept", text.Count(result.Rewound, "commit", "commits"))
 	}
+	if result.Adopted > 0 {
+		news += "; took " + text.Count(result.Adopted, "record", "records") + " from another clone"
+	}
 	if result.Embedded > 0 {
 		news += "; embedded " + text.Count(result.Embedded, "precedent", "precedents")
 	}
 	a.out.Line(term.Good("Mined "), term.Bold(result.Name), term.Plain(": "+news+"."))
 	a.printCounts(result.RepositoryStatus)
 	a.printDistilled(result.Distilling)
-	a.printShared(result.shareReport)
+	if result.Issues != nil {
+		a.printIssues(*result.Issues)
+	}
+	if result.Published != nil {
+		a.out.Line()
+		a.printPushed(*result.Published)
+	}
 	if result.Try != "" {
 		a.out.Line()
 		a.out.Line(term.Plain("Try: "), term.Accent(fmt.Sprintf(`lingxi search --repo %s "%s"`, result.Name, result.Try)))
@@ -139,26 +128,4 @@ func queryToTry(ctx context.Context, svc *service.Service, repo string) string {
 		}
 	}
 	return fallback
-}
-
-// stageProgress shows one bar after another, as a job goes through its stages.
-type stageProgress struct {
-	log   *term.Printer
-	stage string
-	bar   *term.Progress
-}
-
-func (p *stageProgress) update(stage string, done, total int) {
-	if stage != p.stage {
-		p.close()
-		p.stage, p.bar = stage, p.log.Progress(stage)
-	}
-	p.bar.Update(done, total, "")
-}
-
-func (p *stageProgress) close() {
-	if p.bar != nil {
-		p.bar.Close()
-	}
-	p.stage, p.bar = "", nil
 }

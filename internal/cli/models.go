@@ -66,3 +66,8 @@ func (a *app) offerPull(ctx context.Context, svc *service.Service, name string) 
 	defer progress.Close()
 	return svc.PullModel(ctx, name, func(done, total int64) { progress.Update(int(done/megabyte), int(total/megabyte), "") })
 }
+
+// offerSearchSettings gives a command the flags of retrieval's optional stages.
+func (a *app) offerSearchSettings(cmd *cobra.Command) {
+	a.offer(cmd, "embedder", "reranker", "rerank-model", "preset")
+}

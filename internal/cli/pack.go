@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lingxi/eval"
 	"lingxi/internal/git"
 	"lingxi/internal/pack"
 	"lingxi/internal/service"
@@ -20,10 +21,6 @@ import (
 	"lingxi/internal/text"
 	"lingxi/internal/tidy"
 )
-
-func (a *app) packCommands() []*cobra.Command {
-	return []*cobra.Command{a.exportCommand(), a.importCommand(), a.pushCommand()}
-}
 
 // exportResult is the JSON output of export.
 type exportResult struct {
@@ -41,14 +38,24 @@ func (a *app) exportCommand() *cobra.Command {
 reads in any other clone. Markdown is for reading, and holds the distilled precedents only.`,
 		Example: `  lingxi export --output knowledge.jsonl
   lingxi export --distilled | gzip > small.jsonl.gz
-  lingxi export --output LESSONS.md`,
+  lingxi export --output LESSONS.md
+  lingxi export --corpus --benchmark verified.parquet --output corpus.jsonl`,
 		Args: cobra.NoArgs,
 	}
 	ref := repoFlag(cmd)
-	output := cmd.Flags().StringP("output", "o", "", "`path` to write (default: standard output)")
+	output := cmd.Flags().String("output", "", "`path` to write (default: standard output)")
 	format := cmd.Flags().String("format", "", "jsonl or markdown (default: markdown if the output ends in .md)")
 	distilled := cmd.Flags().Bool("distilled", false, "leave out the precedents that have no knowledge")
+	corpus := cmd.Flags().Bool("corpus", false, "write verified runs as chat-format JSON Lines, for fine-tuning")
+	benchmarks := cmd.Flags().StringArray("benchmark", nil, "with --corpus, leave out what resembles the tasks or cases at this `path`; may be repeated")
+	excludes(cmd, "corpus", "format", "distilled")
 	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, _ []string) error {
+		switch {
+		case *corpus:
+			return a.exportCorpus(ctx, eval.CorpusOptions{Repo: *ref, Benchmarks: *benchmarks}, cmp.Or(*output, "-"))
+		case len(*benchmarks) > 0:
+			return misusef("--benchmark goes with --corpus")
+		}
 		markdown, err := wantsMarkdown(*format, *output)
 		if err != nil {
 			return err
@@ -67,7 +74,6 @@ reads in any other clone. Markdown is for reading, and holds the distilled prece
 		}
 		return a.writePack(packed, markdown, result)
 	})
-	a.offerCorpus(cmd)
 	return cmd
 }
 

@@ -16,10 +16,6 @@ import (
 	"lingxi/resolve"
 )
 
-func (a *app) resolveCommands() []*cobra.Command {
-	return []*cobra.Command{a.analyzeCommand(), a.resolveCommand(), a.runsCommand()}
-}
-
 // runFlags are the arguments of analyze and resolve that are not settings.
 type runFlags struct {
 	request              service.RunRequest

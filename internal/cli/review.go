@@ -97,9 +97,7 @@ func workTreeOf(ctx context.Context, repo knowledge.Repository) (string, error) 
 }
 
 func (a *app) printReview(report review.Report) {
-	for _, note := range report.Notes {
-		a.log.Warn(note)
-	}
+	a.warnOf(report.Notes)
 	for _, part := range report.Parts() {
 		if part.IsWarning {
 			a.out.Line(term.Caution("Warning: "), term.Bold(strings.ToLower(part.Title)))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -85,10 +84,11 @@ func (a *app) root() *cobra.Command {
 		},
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON document")
-	root.AddCommand(slices.Concat(
-		a.historyCommands(), a.modelCommands(), a.resolveCommands(),
-		a.serveCommands(), a.packCommands(), a.evalCommands(),
-	)...)
+	addGroup(root, "Mine and search", a.mineCommand(), a.searchCommand(), a.showCommand(), a.statusCommand())
+	addGroup(root, "Work on a change", a.analyzeCommand(), a.resolveCommand(), a.runsCommand(), a.reviewCommand())
+	addGroup(root, "Serve coding agents", a.setupCommand(), a.mcpCommand(), a.serveCommand())
+	addGroup(root, "Share knowledge", a.exportCommand(), a.importCommand(), a.pushCommand())
+	addGroup(root, "Check and measure", a.doctorCommand(), a.evalCommand())
 	a.arrangeHelp(root)
 	return root
 }

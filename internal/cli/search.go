@@ -45,16 +45,14 @@ Give the whole issue, title first: error messages and stack traces are the best 
 			return err
 		}
 		request.Repo = located.Name
-		result, err := svc.Search(ctx, request)
-		if err == nil && *distil {
-			err = a.distilHits(ctx, svc, request, &result)
+		if *distil {
+			request.Distilling = func(hits int, model string) { a.log.Linef("Distilling %s with %s.", countPrecedents(hits), model) }
 		}
+		result, err := svc.Search(ctx, request)
 		if err != nil {
 			return err
 		}
-		for _, note := range result.Notes {
-			a.log.Warn(note)
-		}
+		a.warnOf(result.Notes)
 		return show(a, result, a.printResult)
 	})
 	a.offerSharedReading(cmd)

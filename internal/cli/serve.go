@@ -15,10 +15,6 @@ import (
 	"lingxi/knowledge"
 )
 
-func (a *app) serveCommands() []*cobra.Command {
-	return []*cobra.Command{a.reviewCommand(), a.serveCommand(), a.mcpCommand(), a.setupCommand()}
-}
-
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",

@@ -17,7 +17,7 @@ func (s *Service) vantageAt(ctx context.Context, repo knowledge.Repository, revi
 	if revision == "" {
 		return vantage{knowledge.Everything(), repo.Head}, nil
 	}
-	if s.readsShared() {
+	if s.ReadsShared() {
 		return s.sharedVantageAt(ctx, repo, revision)
 	}
 	ledger := s.store.Ledger(repo.Name)

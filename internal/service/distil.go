@@ -107,10 +107,10 @@ func (s *Service) Distil(ctx context.Context, request DistilRequest) (DistilRepo
 	return report, err
 }
 
-// DistilEntries returns the entries with their records, distilling those that have none at the
+// distilEntries returns the entries with their records, distilling those that have none at the
 // light depth. One that cannot be distilled comes back as it was, and so do all of a repository
 // that has no clone here. With an error, the entries that were finished still have their records.
-func (s *Service) DistilEntries(ctx context.Context, repo string, model llm.Model, entries []knowledge.Entry) ([]knowledge.Entry, error) {
+func (s *Service) distilEntries(ctx context.Context, repo string, model llm.Model, entries []knowledge.Entry) ([]knowledge.Entry, error) {
 	var plan []distilJob
 	for _, entry := range entries {
 		if entry.Record == nil {

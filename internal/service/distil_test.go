@@ -173,7 +173,7 @@ func TestConcurrentCallersPayOnceForAPrecedent(t *testing.T) {
 	for range 4 {
 		s := b.open()
 		callers.Go(func() {
-			filled, err := s.DistilEntries(t.Context(), "project", b.model, entries)
+			filled, err := s.distilEntries(t.Context(), "project", b.model, entries)
 			if err != nil || filled[0].Record == nil || filled[1].Record == nil {
 				t.Errorf("%+v, %v", filled, err)
 			}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"lingxi/internal/git"
 	"lingxi/internal/tracker"
@@ -26,64 +25,57 @@ type IssueReport struct {
 	Notes    []string `json:"notes"`
 }
 
-// An IssueWatcher is told how a download goes. Neither function may be nil.
-type IssueWatcher struct {
-	Fetched func(total int)
-	Waiting func(time.Duration)
-}
-
-// JoinIssues gives precedents the text of their issues. Call it as the repository's only miner.
-//
-// It contacts only the source that the settings name. Issues from earlier runs are joined in any
-// case, so that new and rewritten commits find theirs; the report is nil if no source is named.
-// If the source fails part of the way, what it gave is joined, and there is a report and an error.
-func (s *Service) JoinIssues(ctx context.Context, repo knowledge.Repository, watch IssueWatcher) (*IssueReport, error) {
-	cache, err := tracker.OpenCache(filepath.Join(s.settings.Home, "issues", url.PathEscape(repo.Name)+".jsonl"))
+// joinIssues gives precedents the text of their issues. Those from earlier runs are joined even if no
+// source is named, so that new and rewritten commits find theirs. If the source fails part of the way,
+// what it gave is joined, and there is a report as well as an error.
+func (m *mining) joinIssues(ctx context.Context) error {
+	cache, err := tracker.OpenCache(filepath.Join(m.settings.Home, "issues", url.PathEscape(m.repo.Name)+".jsonl"))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	report := IssueReport{Source: s.settings.Issues, Notes: []string{}}
+	report := IssueReport{Source: m.Issues, Notes: []string{}}
 	var unread error
-	switch strings.ToLower(s.settings.Issues) {
+	switch strings.ToLower(m.Issues) {
 	case "":
 		if tickets := cache.Tickets(); len(tickets) > 0 {
-			return nil, s.join(ctx, repo, tickets, &report)
+			return m.join(ctx, m.repo, tickets, &report)
 		}
-		return nil, nil
+		return nil
 	case "none":
 		if err := cache.Forget(); err != nil {
-			return nil, err
+			return err
 		}
-		if err := s.store.Ledger(repo.Name).ForgetIssues(ctx); err != nil {
-			return nil, err
+		if err := m.store.Ledger(m.repo.Name).ForgetIssues(ctx); err != nil {
+			return err
 		}
 	default:
-		if unread = s.fetchIssues(ctx, repo, cache, watch, &report); unread != nil && report.Fetched == 0 {
-			return nil, unread
+		if unread = m.fetchIssues(ctx, cache, &report); unread != nil && report.Fetched == 0 {
+			return unread
 		}
 	}
-	if err := s.join(ctx, repo, cache.Tickets(), &report); err != nil {
-		return nil, err
+	if err := m.join(ctx, m.repo, cache.Tickets(), &report); err != nil {
+		return err
 	}
-	return &report, unread
+	m.report.Issues = &report
+	return unread
 }
 
-func (s *Service) fetchIssues(ctx context.Context, repo knowledge.Repository, cache *tracker.Cache, watch IssueWatcher, report *IssueReport) error {
-	remote := repo.Source
+func (m *mining) fetchIssues(ctx context.Context, cache *tracker.Cache, report *IssueReport) error {
+	remote := m.repo.Source
 	if !git.IsURL(remote) {
-		clone, err := s.OpenGit(ctx, repo)
+		clone, err := m.OpenGit(ctx, m.repo)
 		if err != nil {
 			return err
 		}
 		remote = clone.Origin(ctx)
 	}
-	source, err := tracker.ParseSource(s.settings.Issues, remote, os.Getenv)
+	source, err := tracker.ParseSource(m.Issues, remote, os.Getenv)
 	if err != nil {
 		return err
 	}
-	notes, err := cache.Update(ctx, source, tracker.Watcher{Waiting: watch.Waiting, Fetched: func(tickets int) {
+	notes, err := cache.Update(ctx, source, tracker.Watcher{Waiting: m.Waiting, Fetched: func(tickets int) {
 		report.Fetched += tickets
-		watch.Fetched(report.Fetched)
+		m.Progress("Reading issues", report.Fetched, 0)
 	}})
 	report.Source, report.Notes = source.String(), append(report.Notes, notes...)
 	if err != nil && report.Fetched > 0 {

@@ -44,19 +44,20 @@ type ImportRequest struct {
 
 // Import merges a pack, whole or not at all. Importing it again changes nothing.
 func (s *Service) Import(ctx context.Context, request ImportRequest) (report MergeReport, err error) {
-	_, err = s.Mine(ctx, MineRequest{Repo: request.Repo, Progress: request.Progress, AfterIndexing: func(ctx context.Context, repo knowledge.Repository) error {
-		m, err := s.newMerge(ctx, repo.Name, request.Pack.Head)
+	mining := s.newMining(MineRequest{Repo: request.Repo, Progress: request.Progress})
+	err = mining.run(ctx, func(ctx context.Context) error {
+		m, err := s.newMerge(ctx, mining.repo.Name, request.Pack.Head)
 		if err != nil {
 			return err
 		}
 		if items := request.Pack.Items; len(items) > 0 && !m.sameLine && !slices.ContainsFunc(items, m.hasLanded) {
 			return knowledge.Errorf(knowledge.ErrInvalid, "the pack is of %q, and none of its changes is in the history of %s: "+
-				"name the right clone with --repo, or fetch more of this one", request.Pack.Repository, repo.Name)
+				"name the right clone with --repo, or fetch more of this one", request.Pack.Repository, mining.repo.Name)
 		}
 		m.prefers = func(_, _ *knowledge.Record) bool { return request.Replace }
 		m.replacesText = request.Replace
 		report, err = m.apply(ctx, request.Pack.Items)
 		return err
-	}})
+	})
 	return report, err
 }

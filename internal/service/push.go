@@ -65,16 +65,8 @@ func (s *Service) Push(ctx context.Context, request PushRequest) (PushReport, er
 	return report, err
 }
 
-// Pull takes the records and issue text that others have published, so that nobody pays twice, and
-// returns how many records. Of two for one precedent the newer stays. Call it as the repository's
-// only miner. Without a Qdrant it does nothing.
-func (s *Service) Pull(ctx context.Context, repo string) (int, error) {
-	if s.shared == nil {
-		return 0, nil
-	}
-	return s.pull(ctx, repo, false)
-}
-
+// pull takes the records and issue text that others have published, so that nobody pays twice, and
+// returns how many records. Of two for one precedent the newer stays. Call it as the repository's only miner.
 func (s *Service) pull(ctx context.Context, repo string, onlyRecords bool) (int, error) {
 	ours, err := s.storedSnapshot(ctx, repo)
 	if err != nil {
@@ -94,7 +86,8 @@ func (s *Service) pull(ctx context.Context, repo string, onlyRecords bool) (int,
 	if err != nil {
 		return 0, err
 	}
-	m, err := s.newMerge(ctx, repo, named(published, repo).Head)
+	theirs, _ := named(published, repo)
+	m, err := s.newMerge(ctx, repo, theirs.Head)
 	if err != nil {
 		return 0, err
 	}
@@ -104,20 +97,13 @@ func (s *Service) pull(ctx context.Context, repo string, onlyRecords bool) (int,
 	return merged.Added + merged.Replaced, err
 }
 
-func named(repositories []knowledge.Repository, name string) knowledge.Repository {
-	if i := slices.IndexFunc(repositories, func(r knowledge.Repository) bool { return r.Name == name }); i >= 0 {
-		return repositories[i]
-	}
-	return knowledge.Repository{Name: name}
-}
-
 // storedSnapshot is the part of a snapshot that needs neither the clone nor an embedder.
 func (s *Service) storedSnapshot(ctx context.Context, repo string) (qdrant.Snapshot, error) {
-	repositories, err := s.store.Repositories(ctx)
+	repository, err := s.local(ctx, repo)
 	if err != nil {
 		return qdrant.Snapshot{}, err
 	}
-	snapshot, ledger := qdrant.Snapshot{Repository: named(repositories, repo), Records: map[string]*knowledge.Record{}}, s.store.Ledger(repo)
+	snapshot, ledger := qdrant.Snapshot{Repository: repository, Records: map[string]*knowledge.Record{}}, s.store.Ledger(repo)
 	all, err := ledger.All(ctx)
 	if err != nil {
 		return snapshot, err

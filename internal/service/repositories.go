@@ -38,7 +38,7 @@ func (s *Service) Repository(ctx context.Context, name string) (knowledge.Reposi
 		names[i] = repo.Name
 	}
 	switch {
-	case len(all) == 0 && s.readsShared():
+	case len(all) == 0 && s.ReadsShared():
 		return knowledge.Repository{}, knowledge.Errorf(knowledge.ErrNotFound, "nothing has been published to Qdrant at %s yet; run `lingxi push` where it was mined", s.shared.Address())
 	case len(all) == 0:
 		return knowledge.Repository{}, knowledge.Errorf(knowledge.ErrNotFound, "nothing has been mined yet; run `lingxi mine` in a repository")
@@ -59,14 +59,14 @@ func (s *Service) Locate(ctx context.Context, ref string) (knowledge.Repository,
 	gitDir := ""
 	if git.IsURL(ref) {
 		gitDir = s.mirrorOf(ref)
-	} else if _, named := byName(all, ref); !named {
+	} else if _, isName := byName(all, ref); !isName {
 		if repo, err := git.Open(ctx, filepath.Clean(ref)); err == nil {
 			gitDir = repo.CommonDir
 		}
 	}
 	if i := slices.IndexFunc(all, func(r knowledge.Repository) bool { return r.GitDir == gitDir }); i >= 0 {
 		ref = all[i].Name
-	} else if gitDir != "" && s.readsShared() {
+	} else if gitDir != "" && s.ReadsShared() {
 		// A clone that was not mined here goes by the name that mining would give it.
 		name := nameOf(gitDir)
 		if git.IsURL(ref) {
@@ -81,11 +81,25 @@ func (s *Service) Locate(ctx context.Context, ref string) (knowledge.Repository,
 
 // byName finds the repository that ref names, unless ref is also the top of one here.
 func byName(all []knowledge.Repository, ref string) (knowledge.Repository, bool) {
-	i := slices.IndexFunc(all, func(r knowledge.Repository) bool { return r.Name == ref })
-	if i < 0 || exists(filepath.Join(ref, ".git")) || exists(filepath.Join(ref, "objects")) && exists(filepath.Join(ref, "HEAD")) {
+	if exists(filepath.Join(ref, ".git")) || exists(filepath.Join(ref, "objects")) && exists(filepath.Join(ref, "HEAD")) {
 		return knowledge.Repository{}, false
 	}
-	return all[i], true
+	return named(all, ref)
+}
+
+// named gives only the name back if no repository has it.
+func named(all []knowledge.Repository, name string) (knowledge.Repository, bool) {
+	if i := slices.IndexFunc(all, func(r knowledge.Repository) bool { return r.Name == name }); i >= 0 {
+		return all[i], true
+	}
+	return knowledge.Repository{Name: name}, false
+}
+
+// local is this home's own entry for a repository, whichever catalog is searched.
+func (s *Service) local(ctx context.Context, name string) (knowledge.Repository, error) {
+	all, err := s.store.Repositories(ctx)
+	repo, _ := named(all, name)
+	return repo, err
 }
 
 func exists(path string) bool {
@@ -99,7 +113,7 @@ func (s *Service) identify(ctx context.Context, ref string) (knowledge.Repositor
 	if err != nil {
 		return knowledge.Repository{}, err
 	}
-	if repo, named := byName(all, ref); named {
+	if repo, isName := byName(all, ref); isName {
 		return repo, nil
 	}
 	repo := knowledge.Repository{Source: git.WithoutCredentials(ref), GitDir: s.mirrorOf(ref), Name: nameOf(ref)}

@@ -1,12 +1,14 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"lingxi/knowledge"
 	"lingxi/knowledge/search"
+	"lingxi/llm"
 )
 
 // A SearchRequest is an issue to find precedents and suspects for.
@@ -20,6 +22,8 @@ type SearchRequest struct {
 	NoModels bool `json:"-"`
 	// Want puts undistilled hits at the front of the next distilling.
 	Want bool `json:"-"`
+	// Distilling, unless nil, has the hits that lack a record distilled now, and hears how many they are.
+	Distilling func(hits int, model string) `json:"-"`
 }
 
 // Search finds an issue's precedents and suspects.
@@ -44,7 +48,51 @@ func (s *Service) Search(ctx context.Context, request SearchRequest) (search.Res
 	if request.Want {
 		s.want(ctx, result)
 	}
-	return result, nil
+	if request.Distilling != nil {
+		err = s.distilResult(ctx, query, &result, request.Distilling)
+	}
+	return result, err
+}
+
+// distilResult only notes a failure to distil, since the hits still have their evidence.
+func (s *Service) distilResult(ctx context.Context, query search.Query, result *search.Result, announce func(int, string)) error {
+	model, err := s.DefaultModel(ctx)
+	if model == nil {
+		return cmp.Or(err, knowledge.Errorf(knowledge.ErrUnavailable, "--distill needs a model: start Ollama, or name one with --model"))
+	}
+	if missing := undistilled(result.Precedents); len(missing) > 0 {
+		announce(len(missing), model.Info().Name)
+	}
+	if err := s.distilHits(ctx, query, model, result.Precedents); err != nil {
+		result.Notes = append(result.Notes, "distilling stopped: "+err.Error())
+		return ctx.Err()
+	}
+	for _, id := range undistilled(result.Precedents) {
+		result.Notes = append(result.Notes, id+" could not be distilled; see lingxi status")
+	}
+	return nil
+}
+
+// distilHits gives hits the records that they lack. Those that were finished have theirs with an error too.
+func (s *Service) distilHits(ctx context.Context, query search.Query, model llm.Model, hits []search.Hit) error {
+	entries := make([]knowledge.Entry, len(hits))
+	for i, hit := range hits {
+		entries[i] = hit.Entry
+	}
+	entries, err := s.distilEntries(ctx, query.Repo, model, entries)
+	for i, entry := range entries {
+		hits[i].SetEntry(entry, query.Snapshot)
+	}
+	return err
+}
+
+func undistilled(hits []search.Hit) (ids []string) {
+	for _, hit := range hits {
+		if hit.Knowledge == nil {
+			ids = append(ids, hit.ID)
+		}
+	}
+	return ids
 }
 
 // Query resolves a request's repository, cut-off and snapshot. The notes say what could not be had.
@@ -107,13 +155,7 @@ func (s *Service) addStages(ctx context.Context, searcher *search.Searcher) (not
 }
 
 func (s *Service) want(ctx context.Context, result search.Result) {
-	var ids []string
-	for _, hit := range result.Precedents[:min(len(result.Precedents), search.DefaultTop)] {
-		if hit.Knowledge == nil {
-			ids = append(ids, hit.ID)
-		}
-	}
-	if len(ids) > 0 {
+	if ids := undistilled(result.Precedents[:min(len(result.Precedents), search.DefaultTop)]); len(ids) > 0 {
 		// It is only a hint: a busy or full store, or a repository mined elsewhere, must not fail a search.
 		_ = s.store.Ledger(result.Repo).Want(ctx, ids...)
 	}

@@ -35,7 +35,7 @@ func Open(ctx context.Context, settings config.Settings) (*Service, error) {
 	if s.shared, err = openShared(settings.Sharing); err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	if s.readsShared() {
+	if s.ReadsShared() {
 		s.catalog = sharedCatalog{s.shared, store}
 	}
 	return s, nil

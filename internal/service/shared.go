@@ -64,11 +64,12 @@ func (s *Service) sharedVantageAt(ctx context.Context, repo knowledge.Repository
 	return vantage{at.Cutoff, at.Commit}, err
 }
 
-func (s *Service) readsShared() bool { return s.shared != nil && s.settings.ReadShared }
+// ReadsShared reports whether searches and reads go to Qdrant.
+func (s *Service) ReadsShared() bool { return s.shared != nil && s.settings.ReadShared }
 
 // renames comes from the same place as the catalog's entries.
 func (s *Service) renames(ctx context.Context, repo string) ([]knowledge.Rename, error) {
-	if s.readsShared() {
+	if s.ReadsShared() {
 		return s.shared.Renames(ctx, repo)
 	}
 	return s.store.Ledger(repo).Renames(ctx)

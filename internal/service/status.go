@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"lingxi/knowledge"
 	"lingxi/store/sqlite"
@@ -53,24 +52,18 @@ func (s *Service) Status(ctx context.Context, name string) (Status, error) {
 	}
 	spent, err := s.store.Spending(ctx)
 	for _, total := range spent {
-		spending := Spending{Spent: total}
-		if dollars, known := s.Cost(total.Model, total.Usage); known {
-			spending.Dollars = &dollars
-		}
-		status.Spending = append(status.Spending, spending)
+		status.Spending = append(status.Spending, Spending{total, s.dollars(total.Model, total.Usage)})
 	}
 	return status, err
 }
 
 func (s *Service) statusOf(ctx context.Context, name string) (RepositoryStatus, error) {
 	status := RepositoryStatus{Skipped: []sqlite.Tally{}, Failures: []sqlite.Failure{}}
-	all, err := s.store.Repositories(ctx)
+	repo, err := s.local(ctx, name)
 	if err != nil {
 		return status, err
 	}
-	if i := slices.IndexFunc(all, func(r knowledge.Repository) bool { return r.Name == name }); i >= 0 {
-		status.Repository, status.Source = all[i], all[i].Source
-	}
+	status.Repository, status.Source = repo, repo.Source
 	ledger := s.store.Ledger(name)
 	tallies, err := ledger.Tallies(ctx)
 	if err != nil {

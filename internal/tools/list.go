@@ -59,7 +59,7 @@ func preview(tree fs.FS, dir string) string {
 	if err != nil || len(names) == 0 {
 		return ""
 	}
-	return " (" + strings.Join(text.Few(names, maxInnerEntries+1), ", ") + ")"
+	return "  (" + strings.Join(text.Few(names, maxInnerEntries+1), ", ") + ")"
 }
 
 // entryNames lists a directory, marking subdirectories with "/" and links with "@".

@@ -45,10 +45,11 @@ func (t tools) locate(ctx context.Context, ref string) (place, error) {
 		lookUp = t.lookUpRemote
 	}
 	at, err := lookUp(ctx, ref)
-	if at.Head != "" || at.source == "" || err != nil && !errors.Is(err, knowledge.ErrNotFound) {
+	// Indexing here would add nothing to a shared catalog, and an agent must not publish to one.
+	if at.Head != "" || at.source == "" || t.svc.ReadsShared() || err != nil && !errors.Is(err, knowledge.ErrNotFound) {
 		return at, err
 	}
-	run, err := t.runs.Mine(at.source, 0)
+	run, err := t.runs.Index(at.source)
 	if err != nil {
 		return at, err
 	}

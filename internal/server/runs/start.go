@@ -43,7 +43,7 @@ func (m *Manager) Start(ctx context.Context, request Request) (Run, error) {
 		return Run{}, knowledge.Errorf(knowledge.ErrInvalid, "mine takes a limit of 0 or more; analyze and resolve take issue and base")
 	}
 	if isMining && IsRemote(request.Repo) {
-		return m.Mine(request.Repo, request.Limit)
+		return m.mine(request.Repo, request.Limit, true)
 	}
 	repo, err := m.svc.Repository(ctx, request.Repo)
 	switch {
@@ -52,7 +52,7 @@ func (m *Manager) Start(ctx context.Context, request Request) (Run, error) {
 	case repo.GitDir == "":
 		return Run{}, knowledge.Errorf(knowledge.ErrInvalid, "this server has no clone of %s", repo.Name)
 	case isMining:
-		return m.Mine(repo.Source, request.Limit)
+		return m.mine(repo.Source, request.Limit, true)
 	case filepath.IsAbs(repo.Source):
 		request.Repo = repo.Source // its name might also be a folder's
 	default:
@@ -67,9 +67,11 @@ func IsRemote(ref string) bool {
 	return err == nil && strings.HasPrefix(ref, "https://") && address.Host != "" && address.User == nil
 }
 
-// Mine starts mining a path or URL that the caller trusts, and distilling up to limit records.
-// If this process is mining it already, that run is returned.
-func (m *Manager) Mine(ref string, limit int) (Run, error) {
+// Index starts mining a path or URL that the caller trusts, with no model, and publishes nothing.
+func (m *Manager) Index(ref string) (Run, error) { return m.mine(ref, 0, false) }
+
+// mine distils up to limit records. If this process is mining ref already, that run is returned.
+func (m *Manager) mine(ref string, limit int, share bool) (Run, error) {
 	m.starting.Lock()
 	defer m.starting.Unlock()
 	if j := m.find(func(j *job) bool { return j.ref == ref && j.isRunning() }); j != nil {
@@ -81,30 +83,28 @@ func (m *Manager) Mine(ref string, limit int) (Run, error) {
 	name := strings.TrimSuffix(filepath.Base(ref), ".git")
 	run := Run{Summary: Summary{ID: "mine-" + strings.ToLower(rand.Text()[:10]), Kind: config.RunMine, Repo: name, Title: "Mine " + name, Created: time.Now().UTC()}}
 	return m.launch(ref, run, func(ctx context.Context, j *job) error {
-		request := service.MineRequest{Repo: ref, Progress: j.progress}
+		request := service.MineRequest{Repo: ref, Share: share, Progress: j.progress}
 		if limit > 0 {
-			request.AfterIndexing = func(ctx context.Context, repo knowledge.Repository) error { return m.distil(ctx, j, repo.Name, limit) }
+			request.Distilling = &service.DistilRequest{Limit: limit, Progress: func(r service.DistilReport) {
+				j.progress("Distilling", r.Distilled+len(r.Failures), r.Planned)
+			}}
 		}
 		report, err := m.svc.Mine(ctx, request)
 		if report.Name != "" {
-			j.update(func(run *Run) { run.Repo, run.Mined = report.Name, &report.Repository })
+			j.update(func(run *Run) {
+				if run.Repo, run.Mined = report.Name, &report.Repository; limit > 0 {
+					run.Distilled = &report.Distilling
+				}
+			})
 		}
 		for _, warning := range report.Warnings {
 			j.tell(Event{Event: resolve.Event{Type: resolve.EventNote, Message: warning}})
 		}
+		if err == nil && limit > 0 && report.Distilling.Model == "" {
+			return errors.New("the history is indexed, but nothing was distilled: the server has no model")
+		}
 		return err
 	}), nil
-}
-
-func (m *Manager) distil(ctx context.Context, j *job, repo string, limit int) error {
-	report, err := m.svc.Distil(ctx, service.DistilRequest{Repo: repo, Limit: limit, Progress: func(r service.DistilReport) {
-		j.progress("Distilling", r.Distilled+len(r.Failures), r.Planned)
-	}})
-	j.update(func(run *Run) { run.Distilled = &report })
-	if err == nil && report.Model == "" {
-		return errors.New("the history is indexed, but nothing was distilled: the server has no model")
-	}
-	return err
 }
 
 func (m *Manager) resolve(ctx context.Context, request Request) (Run, error) {

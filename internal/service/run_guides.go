@@ -104,15 +104,7 @@ func (r retrieval) find(ctx context.Context, j *journal.Journal, repo knowledge.
 	if r.run.Guidance != GuidanceKnowledge {
 		return hits, nil
 	}
-	entries := make([]knowledge.Entry, len(hits))
-	for i, hit := range hits {
-		entries[i] = hit.Entry
-	}
-	entries, err = r.DistilEntries(ctx, query.Repo, j.Meter("distilling", r.model), entries)
-	for i, entry := range entries {
-		hits[i].SetEntry(entry, query.Snapshot)
-	}
-	return hits, err
+	return hits, r.distilHits(ctx, query, j.Meter("distilling", r.model), hits)
 }
 
 func knowledgeSections(hit search.Hit, without string) []knowledge.Section {

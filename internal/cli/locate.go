@@ -12,10 +12,6 @@ import (
 	"lingxi/knowledge"
 )
 
-func (a *app) historyCommands() []*cobra.Command {
-	return []*cobra.Command{a.mineCommand(), a.searchCommand(), a.showCommand(), a.statusCommand()}
-}
-
 // repoFlag adds --repo to a command. app.locate resolves its value.
 func repoFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("repo", "", "path, git URL or name of a mined repository (default: the one here, or the only one)")
@@ -37,9 +33,4 @@ func (a *app) locate(ctx context.Context, svc *service.Service, ref string) (kno
 		a.log.Warn("this clone has not been mined, so " + repo.Name + " is used; `lingxi mine` adds this one")
 	}
 	return repo, err
-}
-
-// offerSearchSettings gives a command the flags of retrieval's optional stages.
-func (a *app) offerSearchSettings(cmd *cobra.Command) {
-	a.offer(cmd, "embedder", "reranker", "rerank-model", "preset")
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -95,40 +93,6 @@ func (s *Service) carryOut(ctx context.Context, saved *savedRun, watch func(reso
 	}
 	saved.Result, err = resolve.Run(ctx, request)
 	return err
-}
-
-func (s *Service) sandboxFor(ctx context.Context, saved savedRun, repo *git.Repo) (resolve.Sandbox, error) {
-	config, err := s.SandboxConfig()
-	if err != nil {
-		return resolve.Sandbox{}, err
-	}
-	box := resolve.Sandbox{Engine: string(config.Engine), Prefix: saved.Env, Mounts: config.Mounts, Timeout: config.Timeout, Memory: config.Memory,
-		// One repository's commands must not plant build results for another's.
-		Cache: filepath.Join(s.settings.Home, "cache", "sandbox", saved.Repo)}
-	if config.Engine != sandbox.Unconfined {
-		box.Image = saved.Image
-	}
-	tree, err := git.WorkTree(ctx, saved.Source)
-	if err != nil || box.Image != "" {
-		return box, nil //nolint:nilerr // a bare repository has nothing installed
-	}
-	// What the user installed is lent, but never what came with the repository, which may be a link out of it.
-	installed := func(name string) bool {
-		info, err := os.Lstat(filepath.Join(tree, name))
-		if err != nil || !info.IsDir() {
-			return false
-		}
-		_, inHead := repo.Run(ctx, "cat-file", "-e", "HEAD:"+name)
-		_, inBase := repo.Run(ctx, "cat-file", "-e", saved.Base+":"+name)
-		return inHead != nil && inBase != nil
-	}
-	if installed("node_modules") {
-		box.Borrowed = map[string]string{"node_modules": filepath.Join(tree, "node_modules")}
-	}
-	if box.Prefix == "" && installed(".venv") && installed(".venv/bin") {
-		box.Prefix = filepath.Join(tree, ".venv")
-	}
-	return box, nil
 }
 
 func causeOf(ctx context.Context, err error) Cause {

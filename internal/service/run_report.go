@@ -12,7 +12,7 @@ import (
 	"lingxi/resolve"
 )
 
-//go:embed resolve_report.md
+//go:embed run_report.md
 var reportSource string
 
 // Whatever an issue or a model wrote goes through prose, code or fence, and so never becomes markup.

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"lingxi/internal/service"
+	"lingxi/internal/term"
+	"lingxi/internal/text"
+)
+
+// offerSharedReading makes a command answer from Qdrant when one is set.
+func (a *app) offerSharedReading(cmd *cobra.Command) {
+	a.offer(cmd, "qdrant", "qdrant-ca", "qdrant-prefix")
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.settings.ReadShared = true
+		return run(cmd, args)
+	}
+}
+
+func (a *app) offerPublishing(cmd *cobra.Command) {
+	a.offer(cmd, "qdrant", "qdrant-ca", "qdrant-prefix", "qdrant-shards", "qdrant-replicas")
+}
+
+func (a *app) pushCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "push",
+		Short: "Publish a mined repository to Qdrant",
+		Long: `Publish what this home holds of a repository to Qdrant, as "lingxi mine" does when --qdrant is set.
+Only what differs is sent, nothing is distilled, and records that others published are taken in first.
+The API key is read from LINGXI_QDRANT_API_KEY.`,
+		Example: `  lingxi push --qdrant http://localhost:6334
+  lingxi push --repo shop --embedder ollama/nomic-embed-text`,
+		Args: cobra.NoArgs,
+	}
+	ref := repoFlag(cmd)
+	force := cmd.Flags().Bool("force", false, "replace a published history that is longer than this one or unrelated to it, and its issue text")
+	a.offerPublishing(cmd)
+	a.offer(cmd, "embedder")
+	cmd.RunE = a.withService(func(ctx context.Context, svc *service.Service, _ []string) error {
+		if a.settings.Qdrant == "" {
+			return misusef("name the server with --qdrant URL or LINGXI_QDRANT")
+		}
+		repo, err := a.locate(ctx, svc, *ref)
+		if err != nil {
+			return err
+		}
+		stages := stageProgress{log: a.log}
+		report, err := svc.Push(ctx, service.PushRequest{Repo: repo.Name, Force: *force, Progress: stages.update})
+		if stages.close(); err != nil {
+			return err
+		}
+		a.warnOf(report.Notes)
+		return show(a, report, a.printPushed)
+	})
+	return cmd
+}
+
+func (a *app) printPushed(r service.PushReport) {
+	news := "sent " + text.Count(r.Sent, "precedent", "precedents")
+	if r.Unchanged > 0 {
+		news += ", " + humanize.Comma(int64(r.Unchanged)) + " unchanged"
+	}
+	if r.Received > 0 {
+		news += "; received " + text.Count(r.Received, "record", "records")
+	}
+	a.out.Line(term.Good("Published "), term.Bold(r.Repo), term.Plain(" to Qdrant at "+r.Qdrant+": "+news+"."))
+}
