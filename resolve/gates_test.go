@@ -132,3 +132,38 @@ func TestCommandsAreDetected(t *testing.T) {
 		wantIn(t, "|"+detect(tree, []string{c.changed}).test+"|", c.want)
 	}
 }
+
+func TestReproductionInsideSourceMayNotBeAltered(t *testing.T) {
+	const check = "import stats\nassert stats.mean([]) == 0\n"
+	weaken := rt.Edit("check.rs", "== 0", "== 7")
+	wrongFix := rt.Edit("stats.py", rt.Faulty, rt.Faulty+" if values else 7")
+	excused := rt.Finish(account{Summary: "Changed the code.", Departures: []departure{{"check.rs", "It asserted the wrong value."}}})
+	for want, replies := range map[Outcome][]llm.Message{
+		Verified: fixWith(rt.Mended), Failed: {wrongFix, weaken, finished}, Unverified: {wrongFix, weaken, excused},
+	} {
+		t.Run(string(want), func(t *testing.T) {
+			t.Parallel()
+			team := rt.Able()
+			team.Planner = rt.Says(rt.Edit("check.rs", "", check), rt.Finish(Plan{
+				Approach: "Return 0 before dividing.", Tests: rt.Test,
+				Edits:        []Edit{{Path: "stats.py", StartLine: 2, EndLine: 2, Change: "Guard the division.", Solves: "The crash."}},
+				Reproduction: &Reproduction{Files: []string{"check.rs"}, Command: rt.Python + " check.rs", Symptom: "ZeroDivisionError"},
+			}))
+			team.Fixer = func(task string) []llm.Message {
+				if strings.Contains(task, "rejected attempt") {
+					return []llm.Message{rt.Finish(account{Summary: "Nothing else can work.", Abandon: true})}
+				}
+				return replies
+			}
+			request, _ := requestFor(t, rt.Files(), team.Model())
+			result, err := Run(t.Context(), request)
+			must(t, err)
+			if result.Outcome != want {
+				t.Errorf("%s: %s", result.Outcome, result.Reason)
+			}
+			if want != Verified {
+				wantIn(t, result.Reason+result.Attempts[0].Error, "changed the reproduction inside check.rs")
+			}
+		})
+	}
+}

@@ -2,9 +2,13 @@ package service_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -157,5 +161,46 @@ func TestReportKeepsTextAsText(t *testing.T) {
 		if err := goldmark.Convert([]byte(run.Report()), &page); err != nil || regexp.MustCompile(`<img|raw HTML|<em>c|<h1>b`).Match(page.Bytes()) {
 			t.Errorf("%q: %v\n%s", words, err, &page)
 		}
+	}
+}
+
+// The sample was saved by the first release. Never write it again.
+func TestTheFirstRunFormatOpensWholeAndResumes(t *testing.T) {
+	rt.Require(t)
+	model := rt.Team{}.Model()
+	svc, _, project := minedStats(t, model)
+	const id = "first-format"
+	folder := svc.RunFolder(id)
+	sample, err := os.ReadFile("testdata/run-1/run.json")
+	if err = errors.Join(err, os.CopyFS(folder, os.DirFS("testdata/run-1"))); err != nil {
+		t.Fatal(err)
+	}
+	messages, err := svc.Conversation(id, "analyst-1")
+	if err != nil || len(messages) != 5 {
+		t.Errorf("the analyst has %d messages: %v", len(messages), err)
+	}
+	opened, err := svc.Run(id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	strict := json.NewDecoder(bytes.NewReader(sample))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(new(struct {
+		service.Run
+		Pinned, Source, Limits json.RawMessage
+	})); err != nil {
+		t.Errorf("part of the run is no longer read: %v", err)
+	}
+
+	interrupted := strings.NewReplacer(`"SOURCE"`, strconv.Quote(project.Dir), `"status": "finished"`, `"status": "interrupted"`).Replace(string(sample))
+	if err := os.WriteFile(filepath.Join(folder, "run.json"), []byte(interrupted), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	resumed, err := svc.Resume(t.Context(), id, nil)
+	if err != nil || resumed.Outcome != resolve.Verified || resumed.Report() != opened.Report() || len(model.Requests()) > 0 {
+		t.Errorf("after %d requests: %v\n%s", len(model.Requests()), err, resumed.Report())
+	}
+	if guides := resumed.Precedents; len(guides) != 1 || len(guides[0].Sections) == 0 || guides[0].Sections[0].Dimension != "applies_when" {
+		t.Errorf("the guides came back as %+v", guides)
 	}
 }

@@ -43,6 +43,7 @@ var (
 	cautionWord = regexp.MustCompile(`(?i)\b(prevent(s|ed)?|avoid(s|ed)?|correct(s|ed|ly)?|properly|handle[sd]?|ensure[sd]?|guard|restore[sd]?|repair\w*|resolve[sd]?|don't|do not|no longer|missing|fail\w*)\b`)
 	featureVerb = regexp.MustCompile(`(?i)^(add(s|ed|ing)?|implement\w*|introduc\w+|support\w*|allow\w*|enabl\w+|expos\w+|deprecat\w+|new|feature)\b|^(新增|添加)`)
 	choreWord   = regexp.MustCompile(`(?i)\b(typos?|spelling|misspell\w*|grammar|pep ?8|flake8|lint(er|ing)?|clippy|gofmt|docstrings?|doctests?)\b|` +
+		`\b(eslint|rustfmt|clang-format|isort|pyflakes|mypy (errors?|findings?)|(using|with|by|run|apply) (black|ruff|prettier)|cod(e|ing)[ -](style|styling|formatting)|styl(e|ing) (issues?|fix\w*|nits?))\b|` +
 		`^(fix\w* )?(some |the |a |up )?(doc(s|umentation)?|comments?|whitespace|formatting|indentation|style|tests?|ci|build|(compiler )?warnings?)\W*($|in |for )|` +
 		`^(refactor|renam|clean(ed)? ?up|bump|reformat)`)
 	reportTrailer = regexp.MustCompile(`(?im)^(reported-by|bug|fixes): |\bregress\w* (in|from|since|introduced)\b|\bCVE-\d{4}|\bGHSA-`)

@@ -29,11 +29,11 @@ func (d Drift) String() string {
 	case d.Symbol == "" && d.Now == "":
 		return d.Path + " no longer exists"
 	case d.Symbol == "":
-		return d.Path + " is now " + d.Now
+		return d.Path + " has moved to " + d.Now
 	case d.Now == "":
 		return d.Symbol + " is no longer in " + d.Path
 	}
-	return d.Symbol + " is now in " + d.Now
+	return d.Symbol + " has moved to " + d.Now
 }
 
 func (r *run) hit(c contender) Hit {

@@ -62,7 +62,7 @@ func (s *Store) cacheOf(repo string) *indexCache {
 
 // refresh makes the cache current: from the index file if that will do, or else by building one.
 func (l Ledger) refresh(ctx context.Context, cache *indexCache, asMiner bool) error {
-	generation, err := l.Generation(ctx)
+	generation, err := l.generation(ctx)
 	if err != nil {
 		return err
 	}

@@ -78,8 +78,8 @@ func (l Ledger) Finish(ctx context.Context, head string) error {
 	})
 }
 
-// Generation is a number that changes whenever anything searchable does.
-func (l Ledger) Generation(ctx context.Context) (int64, error) {
+// generation is a number that changes whenever anything searchable does.
+func (l Ledger) generation(ctx context.Context) (int64, error) {
 	var generation int64
 	err := l.store.db.QueryRowContext(ctx, `SELECT generation FROM repositories WHERE name = ?`, l.repo).Scan(&generation)
 	if errors.Is(err, sql.ErrNoRows) {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/mattn/go-sqlite3"
 )
 
 //go:embed migrations/*.sql
@@ -25,6 +26,17 @@ var migrations embed.FS
 
 // busyTimeout is how many milliseconds a write waits for another.
 const busyTimeout = "60000"
+
+// driverName is SQLite with its side files kept from one opening to the next. A reader needs them, and
+// could not make them on a full disk.
+const driverName = "lingxi-sqlite3"
+
+func init() {
+	sql.Register(driverName, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		_, err := conn.Exec("PRAGMA journal_size_limit = 67108864", nil) // with any limit, the log is emptied on closing
+		return errors.Join(err, conn.SetFileControlInt("main", sqlite3.SQLITE_FCNTL_PERSIST_WAL, 1))
+	}})
+}
 
 // A Store is the data in one folder. Many goroutines and processes may use it at once.
 type Store struct {
@@ -47,7 +59,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	// Every commit is synced, since a record may have cost money.
 	address := url.URL{Scheme: "file", Path: path,
 		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_cache_size=-65536&_stmt_cache_size=32&_txlock=immediate&_busy_timeout=" + busyTimeout}
-	db, err := sql.Open("sqlite3", address.String())
+	db, err := sql.Open(driverName, address.String())
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ export function changed(evidence, most) {
 /** @param {{path: string, symbol?: string, now?: string}[]} [moves] */
 export function drift(moves) {
   return moves?.length > 0 && h("ul.plain", moves.map((move) => h("li",
-    path([move.path, move.symbol].filter(Boolean).join(" ")), move.now ? [h("span.muted", " is now at "), path(move.now)] : h("span.muted", " is gone"))));
+    path([move.path, move.symbol].filter(Boolean).join(" ")), move.now ? [h("span.muted", " has moved to "), path(move.now)] : h("span.muted", " is gone"))));
 }
 
 const TITLES = { not_applicable_when: "Does not apply when", involved: "Code involved", root_cause_steps: "Finding the root cause" };

@@ -7,92 +7,10 @@ import (
 	"strings"
 
 	"lingxi/internal/code"
-	"lingxi/internal/sandbox"
 	"lingxi/internal/testlog"
 	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
-
-func (q *inquiry) checkReproduction(ctx context.Context) (Gate, error) {
-	reproduction := q.Plan.Reproduction
-	if reproduction == nil {
-		return verdict(GateSkipped, "%s", q.Plan.NotReproduced), nil
-	}
-	after, err := q.try(ctx, q.fix, reproduction.Command)
-	if err != nil || !after.OK() {
-		return after.fails("the reproduction still fails"), err
-	}
-	if lapsed := lapsed(q.Failing, after); lapsed != "" {
-		return after.fails("the reproduction exits 0, but %s", lapsed), nil
-	}
-	q.proof.Reproduce = reproduction.Command
-	q.proof.FailToPass = append(q.proof.FailToPass, q.Failing...)
-	q.proof.FailToPass = slices.DeleteFunc(q.proof.FailToPass, func(name string) bool { return after.tests[name] != testlog.Passed })
-	if len(q.proof.FailToPass) == 0 { // before the fix, the tests did not even load
-		q.proof.FailToPass = append(q.proof.FailToPass, after.passed()...)
-	}
-	return q.checkAmendments(ctx, reproduction)
-}
-
-// lapsed says how a run that exited 0 got round the tests that had failed, or returns "".
-func lapsed(failing []string, after trial) string {
-	for _, name := range failing {
-		if status, ran := after.tests[name]; ran && status != testlog.Passed {
-			return name + " is " + strings.ToLower(string(status))
-		}
-	}
-	if len(after.tests) > 0 && len(after.passed()) == 0 {
-		return "no test passed"
-	}
-	return ""
-}
-
-// checkAmendments makes sure that it is the fix, not a change to the tests, that ended the failure.
-func (q *inquiry) checkAmendments(ctx context.Context, reproduction *Reproduction) (Gate, error) {
-	bench := q.bench
-	planned, err := bench.Patched(ctx, bench.Base(), q.Patch)
-	if err != nil {
-		return Gate{}, err
-	}
-	fixed, err := bench.Patched(ctx, bench.Base(), q.fix)
-	if err != nil {
-		return Gate{}, err
-	}
-	changes, err := bench.Changes(ctx, planned, fixed)
-	var amended []string
-	for _, change := range changes {
-		if q.isTest(change.Path) {
-			amended = append(amended, change.Path)
-		}
-	}
-	if err != nil || len(amended) == 0 {
-		return verdict(GatePassed, "fails before and passes after"), err
-	}
-	before, err := q.tryMixed(ctx, planned, fixed, amended, reproduction.Command)
-	if fault := reproduction.notShownBy(before); err != nil || fault != "" {
-		return before.fails("as the fixer changed it, the reproduction %s", fault), err
-	}
-	original, err := q.tryMixed(ctx, fixed, planned, amended, reproduction.Command)
-	switch {
-	case err != nil || original.OK():
-		return verdict(GatePassed, "fails before and passes after"), err
-	case slices.ContainsFunc(amended, q.explains):
-		return verdict(GatePassed, "fails before and passes after, once the fixer had corrected what it asserts: review %s", few(amended)), nil
-	}
-	return original.fails("the planner's reproduction still fails, and the fixer changed it without a reason under departures"), nil
-}
-
-func (s *shop) tryMixed(ctx context.Context, onto, from sandbox.Checkpoint, paths []string, script string) (trial, error) {
-	mixed, err := s.bench.Compose(ctx, onto, from, paths)
-	if err != nil {
-		return trial{}, err
-	}
-	patch, err := s.bench.Diff(ctx, s.bench.Base(), mixed)
-	if err != nil {
-		return trial{}, err
-	}
-	return s.try(ctx, patch, script)
-}
 
 func (q *inquiry) checkRegression(ctx context.Context) (Gate, error) {
 	if gate, err := q.checkTestsKept(ctx); err != nil || gate.Verdict == GateFailed {
