@@ -114,14 +114,14 @@ var (
 	unsafeInQuery = regexp.MustCompile(`[^\pL\pN_.]+`)
 )
 
-// queryToTry makes a query of a recent fix's title, a distilled one if there is any.
+// queryToTry makes a query of a recent fix's title, a distilled one with tests if there is any.
 func queryToTry(ctx context.Context, svc *service.Service, repo string) string {
 	fallback := ""
 	for _, filter := range []knowledge.Filter{{Distilled: true, Limit: 20}, {Kind: knowledge.KindFix, Limit: 20}, {Limit: 20}} {
 		entries, _ := svc.Entries(ctx, repo, filter) // a suggestion is not worth failing for
 		for _, entry := range entries {
 			query := strings.Trim(unsafeInQuery.ReplaceAllString(ticketOrVerb.ReplaceAllString(entry.Precedent.Title, ""), " "), " .")
-			if len(strings.Fields(query)) >= 4 && len(query) <= 70 {
+			if len(strings.Fields(query)) >= 4 && len(query) <= 70 && len(entry.Precedent.Evidence.Tests) > 0 {
 				return query
 			}
 			fallback = cmp.Or(fallback, query)

@@ -28,6 +28,7 @@ func TestWhatIsRetriedAndAfterHowLong(t *testing.T) {
 		"bad request":        {status: 400, attempts: 1},
 		"not implemented":    {status: 501, attempts: 1},
 		"overloaded":         {status: 529, body: "busy", attempts: 6, least: 15500 * time.Millisecond, most: 24 * time.Second},
+		"fault":              {status: 500, attempts: 6, least: 3875 * time.Millisecond, most: 6 * time.Second},
 		"request timeout":    {status: 408, attempts: 6, least: 15500 * time.Millisecond, most: 24 * time.Second},
 		"told when":          {status: 429, retryAfter: "7", attempts: 6, least: 35 * time.Second, most: 35 * time.Second},
 		"told a date":        {status: 503, retryAfter: "Sat, 01 Jan 2000 00:01:00 GMT", attempts: 6, least: time.Minute, most: time.Minute},

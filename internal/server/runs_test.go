@@ -1,6 +1,14 @@
 package server_test
 
 import (
+	"log/slog"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"lingxi/internal/qdranttest"
+	"lingxi/internal/server/mcp"
+	"lingxi/knowledge"
+
 	"context"
 	"encoding/pem"
 	"fmt"
@@ -100,5 +108,30 @@ func TestMiningRuns(t *testing.T) {
 	t.Setenv("no_proxy", "127.0.0.1")
 	if run := mine(`{"kind": "mine", "repo": "` + forge.URL + `/remote.git"}`); run.Mined == nil || run.Repo != "remote" {
 		t.Errorf("mined %+v", run)
+	}
+}
+
+func TestOnlyARequestedRunPublishesToTheSharedCatalog(t *testing.T) {
+	t.Parallel()
+	qdrant := qdranttest.Start(t)
+	svc, settings := openService(t, func(s *config.Settings) {
+		s.Qdrant, s.ReadShared, s.Allow = qdrant.URL, true, config.RunKinds{config.RunMine}
+	})
+	project, _ := newProject(t)
+	manager := runs.NewManager(t.Context(), svc, settings.Serving, slog.New(slog.DiscardHandler))
+	defer manager.Close()
+	near, far := sdk.NewInMemoryTransports()
+	must[*sdk.ServerSession](t)(mcp.Local(svc, manager, settings.Serving, project.Dir).Connect(t.Context(), far, nil))
+	wantAll(t, connect(t, near).use("search_precedents", crashQuery+"}"), "error: nothing has been published")
+	if started := must[[]runs.Summary](t)(manager.List()); len(started) > 0 {
+		t.Errorf("an agent started %+v", started)
+	}
+
+	must[service.MineReport](t)(svc.Mine(t.Context(), service.MineRequest{Repo: project.Dir, Share: true}))
+	project.Commit("Add more", gittest.Files{"more.py": "size = 1\n"})
+	run := must[runs.Run](t)(manager.Start(t.Context(), runs.Request{Kind: config.RunMine}))
+	must[runs.Run](t)(manager.Wait(t.Context(), run.ID))
+	if shared := must[knowledge.Repository](t)(svc.Repository(t.Context(), "")); shared.Precedents != 2 {
+		t.Errorf("Qdrant has %+v", shared)
 	}
 }

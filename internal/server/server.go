@@ -41,6 +41,9 @@ func Listen(settings config.Serving) (net.Listener, error) {
 		return nil, knowledge.Errorf(knowledge.ErrInvalid,
 			"other machines could reach %s, so it needs a bearer token: set LINGXI_TOKEN, or listen on 127.0.0.1", settings.Addr)
 	}
+	if address.IP.To4() != nil {
+		return net.Listen("tcp4", address.String()) // or 0.0.0.0 would open IPv6 too
+	}
 	return net.Listen("tcp", address.String())
 }
 

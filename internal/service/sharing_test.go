@@ -213,3 +213,36 @@ func TestAReplicaAnswersFromQdrantAlone(t *testing.T) {
 	miner.push()
 	check()
 }
+
+func TestOnlyClonesOfTheProjectAdoptItsRecords(t *testing.T) {
+	first := newTeammate(t, config.Sharing{})
+	first.mine()
+	first.distil("HEAD", "test/first", time.Now())
+
+	shallow := filepath.Join(t.TempDir(), "shallow")
+	first.clone.Git("clone", "--depth=2", "file://"+first.clone.Dir, shallow)
+	fork := newTeammate(t, config.Sharing{}).clone
+	fork.Commit("Fix rounding", gittest.Files{"cart.py": "total = round(price)\n"})
+	stranger := gittest.New(t) // its one change has the same patch, and so the same id
+	stranger.Commit("Begin", gittest.Files{"auth.py": "age = 0\n"})
+	stranger.Commit("Fix early logout", gittest.Files{"auth.py": "age = 3600\n"})
+
+	for dir, want := range map[string]int{shallow: 1, fork.Dir: 1, stranger.Dir: 0} {
+		if report, err := first.Mine(t.Context(), MineRequest{Repo: dir}); err != nil || report.Adopted != want || report.Distilled != want {
+			t.Errorf("%s adopted %d and has %d, want %d: %v", dir, report.Adopted, report.Distilled, want, err)
+		}
+	}
+}
+
+func TestEveryMiningRejoinsTheIssuesThatWereRead(t *testing.T) {
+	m := newTeammate(t, config.Sharing{})
+	issues := filepath.Join(t.TempDir(), "issues.jsonl")
+	m.must(os.WriteFile(issues, []byte(`{"number": 2, "title": "Cents go missing"}`), 0o600))
+	_, err := m.Mine(t.Context(), MineRequest{Repo: m.clone.Dir, Issues: issues})
+	m.must(err)
+	m.clone.Commit("Fix rounding\n\nFixes #2", gittest.Files{"cart.py": "total = round(price)\n"})
+	m.mine()
+	if problem := m.entry("HEAD").Precedent.Problem; !strings.Contains(problem.Text, "Cents go missing") {
+		t.Errorf("the problem is %+v", problem)
+	}
+}

@@ -1,8 +1,12 @@
 package openai
 
 import (
+	"bytes"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 
 	"lingxi/internal/llmtest"
@@ -114,5 +118,23 @@ func TestEmbeddingsAreReturnedInOrder(t *testing.T) {
 	}
 	if vectors, err := embedder.Embed(t.Context(), []string{"a", ""}); !slices.Equal(slices.Concat(vectors...), []float32{1, 2}) {
 		t.Errorf("got %v, %v", vectors, err)
+	}
+}
+
+func TestAnEndlessReplyIsCutOff(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for more := bytes.Repeat([]byte(" "), 1<<20); r.Method == http.MethodPost; {
+			if _, err := w.Write(more); err != nil {
+				return
+			}
+		}
+	}))
+	defer server.Close()
+	client, err := New(llm.Server{URL: server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := open(t, client).Chat(t.Context(), llmtest.ToolUse()); err == nil || !strings.Contains(err.Error(), "over 64 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
