@@ -7,6 +7,7 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
+	"lingxi/internal/text"
 	"lingxi/knowledge"
 )
 
@@ -31,7 +32,7 @@ func Parse(diff string) ([]Change, error) {
 	if strings.TrimSpace(diff) == "" {
 		return nil, nil
 	}
-	diff = colourCode.ReplaceAllString(strings.TrimPrefix(diff, "\uFEFF"), "")
+	diff = text.WithoutColour(strings.TrimPrefix(diff, "\uFEFF"))
 	diff = withPrefixes(strings.ReplaceAll(diff, "\r\n", "\n")) + "\n"
 	files, _, err := gitdiff.Parse(strings.NewReader(diff))
 	if err != nil {
@@ -49,10 +50,7 @@ func Parse(diff string) ([]Change, error) {
 	return changes, nil
 }
 
-var (
-	colourCode  = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	usualPrefix = regexp.MustCompile(`^[ab.]/`)
-)
+var usualPrefix = regexp.MustCompile(`^[ab.]/`)
 
 func changeOf(file *gitdiff.File, keepsPrefix bool) Change {
 	change := Change{Path: cmp.Or(file.OldName, file.NewName), NewPath: cmp.Or(file.NewName, file.OldName), Deleted: file.IsDelete}

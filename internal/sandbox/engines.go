@@ -70,6 +70,9 @@ func (s *Sandbox) bubblewrap(command Command) process {
 	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
 		"--hostname", "localhost", "--proc", "/proc", "--dev", "/dev",
 		"--bind", command.Temp, "/tmp", "--tmpfs", s.host.home}
+	for _, folder := range s.host.emptied {
+		args = append(args, "--tmpfs", folder)
+	}
 	for _, m := range s.mounts(command) {
 		if m.writable {
 			args = append(args, "--bind", m.from, m.to)

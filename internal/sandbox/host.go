@@ -14,10 +14,12 @@ import (
 
 // host is what commands get from this machine.
 type host struct {
-	home      string // the path only: a confined command finds it empty but for toolchains
-	prefix    string
-	goCache   string
-	readable  []string
+	home     string // the path only: a confined command finds it empty but for toolchains
+	prefix   string
+	goCache  string
+	readable []string
+	// emptied are writable and empty but for what is readable in them.
+	emptied   []string
 	variables []string
 }
 
@@ -95,6 +97,9 @@ func (h *host) addToolchains(config Config) error {
 		found := false
 		for _, part := range manager.parts {
 			found = h.add(filepath.Join(root, part)) || found
+		}
+		if found && !h.shows(root) {
+			h.emptied = append(h.emptied, root) // rustup, for one, will not start if it cannot write there
 		}
 		if found && manager.variable != "" && (manager.variable != "GOMODCACHE" || os.Getenv("GOMODCACHE") != "") {
 			h.variables = append(h.variables, manager.variable+"="+root)

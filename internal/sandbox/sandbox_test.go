@@ -188,3 +188,16 @@ func TestCancellingEndsACommand(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAToolchainOutsideTheHomeCanKeepItsNotes(t *testing.T) {
+	rustup := t.TempDir()
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("RUSTUP_HOME", rustup)
+	write(t, filepath.Join(rustup, "settings.toml"), "stable\n")
+	write(t, filepath.Join(rustup, "private"), "secret\n")
+	// The sandbox's own /tmp is writable anyway, so it is the mount that tells.
+	result := run(t, open(t, Config{}), `cd "$RUSTUP_HOME" && mkdir tmp && grep -q " $PWD tmpfs " /proc/mounts && cat settings.toml && ls`)
+	if _, err := os.Stat(filepath.Join(rustup, "tmp")); err == nil || result.Output != "stable\nsettings.toml\ntmp\n" {
+		t.Errorf("got %q, and outside %v", result.Output, err)
+	}
+}

@@ -31,9 +31,9 @@ type name struct {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// tidy removes what editors and issue templates add.
+// tidy removes what editors, terminals and issue templates add.
 func tidy(issue string) string {
-	issue = lineEnds.Replace(strings.TrimPrefix(issue, "\uFEFF"))
+	issue = lineEnds.Replace(text.WithoutColour(strings.TrimPrefix(issue, "\uFEFF")))
 	var kept strings.Builder
 	for rest := issue; rest != ""; {
 		before, comment, _ := strings.Cut(rest, "<!--")

@@ -49,7 +49,7 @@ func TestFramesComeInnermostFirst(t *testing.T) {
 
 func TestSummaryWithoutAModel(t *testing.T) {
 	got := readClues(tidy("\uFEFF<!-- Describe the bug -->\r\nparse_date drops the zone\r\r" +
-		"I expected the offset to be kept in the result.\r\nValueError: cannot compare naive and aware\r\n")).summary
+		"I expected the offset to be kept in the result.\r\n\x1b[1;31mValueError\x1b[0m: cannot compare naive and aware\r\n")).summary
 	if got.Problem != "parse_date drops the zone" || !strings.HasPrefix(got.Details, "ValueError") ||
 		!strings.HasPrefix(got.Behaviour, "I expected") || !slices.Equal(got.Components, []string{"parse_date", "ValueError"}) {
 		t.Errorf("got %+v", got)
