@@ -36,16 +36,23 @@ var (
 	ticketPrefix = regexp.MustCompile(`^(\[[^\]]*\]\s*|(?i:(fix(e[sd])?|refs?|close[sd]?)?:?\s*#\d+[\s,.:-]*)|[A-Z]+-\d+[\s:.-]+)+`)
 	typePrefix   = regexp.MustCompile(`^([\w./,-]{1,40})(\([^)]*\))?!?:\s+`)
 
-	fixWord    = regexp.MustCompile(`(?i)(^|[^\w-])((bug|hot)?fix(e[sd]|ing)?|bug)($|[^\w-])|修复|修正`)
-	notFixWord = regexp.MustCompile(`(?i)\bfixed (width|size|point|length|number|rate)|\bquick fix(es)?\b|(\bnot|n't) (\w+ )?fix\w*|\bpartial(ly)? fix\w*`)
-	defectWord = regexp.MustCompile(`(?i)\b(crash\w*|regression|leaks?|leaking|overflow\w*|underflow|race|deadlock\w*|segfault\w*|panics?|hangs?|` +
-		`incorrect\w*|wrong\w*|broken|corrupt\w*|vulnerab\w+|infinite (loop|recursion)|off.by.one|use.after.free|double.free|out.of.bounds|null (pointer|deref\w*)|npe)\b`)
-	cautionWord = regexp.MustCompile(`(?i)\b(prevent(s|ed)?|avoid(s|ed)?|correct(s|ed|ly)?|properly|handle[sd]?|ensure[sd]?|guard|restore[sd]?|repair\w*|resolve[sd]?|don't|do not|no longer|missing|fail\w*)\b`)
-	featureVerb = regexp.MustCompile(`(?i)^(add(s|ed|ing)?|implement\w*|introduc\w+|support\w*|allow\w*|enabl\w+|expos\w+|deprecat\w+|new|feature)\b|^(新增|添加)`)
-	choreWord   = regexp.MustCompile(`(?i)\b(typos?|spelling|misspell\w*|grammar|pep ?8|flake8|lint(er|ing)?|clippy|gofmt|docstrings?|doctests?)\b|` +
-		`\b(eslint|rustfmt|clang-format|isort|pyflakes|mypy (errors?|findings?)|(using|with|by|run|apply) (black|ruff|prettier)|cod(e|ing)[ -](style|styling|formatting)|styl(e|ing) (issues?|fix\w*|nits?))\b|` +
-		`^(fix\w* )?(some |the |a |up )?(doc(s|umentation)?|comments?|whitespace|formatting|indentation|style|tests?|ci|build|(compiler )?warnings?)\W*($|in |for )|` +
-		`^(refactor|renam|clean(ed)? ?up|bump|reformat)`)
+	fixWord      = regexp.MustCompile(`(?i)(^|[^\w-])((bug|hot)?fix(e[sd]|ing)?|bug)($|[^\w-])|修复|修正`)
+	notFixWord   = regexp.MustCompile(`(?i)\bfixed (width|size|point|length|number|rate)|\bquick fix(es)?\b|(\bnot|n't) (\w+ )?fix\w*|\bpartial(ly)? fix\w*`)
+	featureVerb  = regexp.MustCompile(`(?i)^(add(s|ed|ing)?|implement\w*|introduc\w+|support\w*|allow\w*|enabl\w+|expos\w+|deprecat\w+|new|feature)\b|^(新增|添加)`)
+	choreOpening = regexp.MustCompile(`(?i)^(?:refactor|renam|clean(ed)? ?up|bump|reformat|` +
+		`(fix\w* )?(some |the |a |up )?(doc(s|umentation)?|comments?|whitespace|formatting|indentation|style|tests?|ci|build|(compiler )?warnings?)\W*($|in |for ))`)
+
+	defectWords = newLexicon(`crash*, regression, leak, leaks, leaking, overflow*, underflow, race, deadlock*, segfault*, panic, panics,
+hang, hangs, incorrect*, wrong*, broken, corrupt*, vulnerab*, infinite loop, infinite recursion, off by one, use after free,
+double free, out of bounds, null pointer, null deref*, npe`)
+	cautionWords = newLexicon(`prevent, prevents, prevented, avoid, avoids, avoided, correct, corrects, corrected, correctly, properly,
+handle, handles, handled, ensure, ensures, ensured, guard, restore, restores, restored, repair*, resolve, resolves, resolved,
+don't, do not, no longer, missing, fail*`)
+	choreWords = newLexicon(`typo, typos, spelling, misspell*, grammar, docstring, docstrings, doctest, doctests, lint, linter, linting,
+pep8, pep 8, flake8, pyflakes, isort, mypy error*, mypy finding*, clippy, rustfmt, gofmt, eslint, clang-format,
+using black, with black, by black, run black, apply black, run ruff, apply ruff, run prettier, apply prettier,
+code style, code styling, code formatting, coding style, style issue*, style fix*, style nit*, styling issue*, styling fix*`)
+
 	reportTrailer = regexp.MustCompile(`(?im)^(reported-by|bug|fixes): |\bregress\w* (in|from|since|introduced)\b|\bCVE-\d{4}|\bGHSA-`)
 	fixBranch     = regexp.MustCompile(`(?i)(^|[^a-z])(bug|hot)?(fix|bug)([^a-z]|$)`)
 
@@ -73,26 +80,26 @@ func judge(s story, messages string, fixesTicket bool) verdict {
 
 	description, declared := describeSubject(s.title)
 	switch {
-	case choreWord.MatchString(description) && !defectWord.MatchString(description) && (!fixesTicket || !claimsFixOfCode(description)):
+	case isChore(description) && !defectWords.occursIn(description) && (!fixesTicket || !claimsFixOfCode(description)):
 		return settled(knowledge.KindOther, "subject describes upkeep")
 	case declared != "":
 		return settled(declared, "subject's type prefix")
-	case featureVerb.MatchString(description) && !defectWord.MatchString(description) && !cautionWord.MatchString(description) && !claimsFix(description):
+	case featureVerb.MatchString(description) && !defectWords.occursIn(description) && !cautionWords.occursIn(description) && !claimsFix(description):
 		return settled(knowledge.KindFeature, "subject announces a feature")
 	}
 
 	var v verdict
 	v.add(claimsFix(description), 3, "subject says fix")
-	v.add(defectWord.MatchString(description), 3, "subject names a defect")
+	v.add(defectWords.occursIn(description), 3, "subject names a defect")
 	v.add(fixesTicket, 3, "fixes an issue")
 	if v.weight >= fixThreshold {
 		return v // the rest could add nothing, and is slow to look for
 	}
-	v.add(cautionWord.MatchString(description), 2, "subject guards against something")
+	v.add(cautionWords.occursIn(description), 2, "subject guards against something")
 	v.add(reportTrailer.MatchString(messages), 2, "answers a report")
 	v.add(fixBranch.MatchString(s.branch), 2, "branch is named as a fix")
 	v.add(slices.ContainsFunc(s.parts, func(part string) bool { return claimsFix(text.FirstLine(part)) }), 2, "a merged commit says fix")
-	v.add(defectWord.MatchString(s.body), 1, "body names a defect")
+	v.add(defectWords.occursIn(s.body), 1, "body names a defect")
 	v.add(closesTicket && !fixesTicket, 1, "closes a ticket")
 	return v
 }
@@ -108,10 +115,17 @@ func describeSubject(title string) (description string, declared knowledge.Kind)
 
 // claimsFix reports whether a subject says that it mends something other than typos, tests or style.
 func claimsFix(subject string) bool {
-	return claimsFixOfCode(subject) && !choreWord.MatchString(subject)
+	return claimsFixOfCode(subject) && !isChore(subject)
+}
+
+func isChore(subject string) bool {
+	return choreWords.occursIn(subject) || choreOpening.MatchString(subject)
 }
 
 func claimsFixOfCode(subject string) bool {
+	if lower := strings.ToLower(subject); !strings.Contains(lower, "fix") && !strings.Contains(lower, "bug") && !strings.Contains(lower, "修") {
+		return false // which spares the patterns most subjects
+	}
 	return fixWord.MatchString(notFixWord.ReplaceAllString(subject, ""))
 }
 
