@@ -14,8 +14,12 @@ import (
 	"lingxi/knowledge"
 )
 
-// batchSize is how many commits are stored at once, and so about the most that a kill can cost.
-const batchSize = 4000
+// Commits are stored in batches, and one is about the most that a kill can cost. Each rewrites pages
+// all over the store's indexes, so a long history gets larger batches rather than more of them.
+const (
+	leastBatch  = 4000
+	mostBatches = 12
+)
 
 // Reasons why a commit gave no precedent of its own, as found in knowledge.Landing.Skipped.
 const (
@@ -178,7 +182,7 @@ func (m *miner) read(ctx context.Context, line *line, from int, assembler *assem
 	group.Go(func() error {
 		defer close(described)
 		for start := from; start < len(line.nodes); {
-			units, err := m.plan(ctx, line, start, line.mainlineFrom(start+batchSize))
+			units, err := m.plan(ctx, line, start, line.mainlineFrom(start+max(leastBatch, len(line.nodes)/mostBatches)))
 			if err == nil {
 				err = m.describe(ctx, line, units)
 			}
