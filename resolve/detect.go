@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"lingxi/internal/sandbox"
 	"lingxi/internal/tools"
 )
 
@@ -110,7 +111,7 @@ func (t toolchain) within(tree fs.FS, dir string, changed []string) project {
 	found := t.commands(inner, changed)
 	for _, command := range []*string{&found.build, &found.test, &found.otherwise} {
 		if *command != "" {
-			*command = "cd " + quote(dir) + " && " + *command
+			*command = "cd " + sandbox.QuotePaths(dir) + " && " + *command
 		}
 	}
 	return found
@@ -160,10 +161,7 @@ func pythonCommands(tree fs.FS, changed []string) project {
 	if len(tests) == 0 {
 		return project{}
 	}
-	var files string
-	for _, name := range tests {
-		files += " " + quote(name)
-	}
+	files := " " + sandbox.QuotePaths(tests...)
 	if !whole {
 		pytest += files
 	}
@@ -202,17 +200,4 @@ func sharedFolders(a, b string) int {
 func exists(tree fs.FS, name string) bool {
 	_, _, err := tools.Stat(tree, name)
 	return err == nil
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-// quote makes a path one shell word, which no program takes for an option.
-func quote(word string) string {
-	if strings.HasPrefix(word, "-") {
-		word = "./" + word
-	}
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

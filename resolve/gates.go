@@ -167,7 +167,7 @@ func (q *inquiry) checkSyntax(ctx context.Context) (Gate, error) {
 func (q *inquiry) parse(ctx context.Context, name string, state sandbox.Checkpoint, patch string) (complaint string, known bool, err error) {
 	extension := path.Ext(name)
 	if checker, ok := syntaxCheckers[extension]; ok {
-		result, err := q.try(ctx, patch, checker+" "+quote(name))
+		result, err := q.try(ctx, patch, checker+" "+sandbox.QuotePaths(name))
 		if err != nil || result.OK() || result.unknownCommand() {
 			return "", result.OK(), err
 		}

@@ -51,7 +51,7 @@ any time: only what is new is read, and nothing is paid for twice.`,
 		stages := stageProgress{log: a.log}
 		report, err := svc.Mine(ctx, service.MineRequest{
 			Repo: cmp.Or(strings.Join(args, ""), "."), Issues: a.settings.Issues,
-			Distilling: distilling.reportingTo(&stages), Share: !distilling.request.DryRun,
+			Distilling: distilling.reportingTo(&stages), Share: true,
 			Progress: stages.update,
 			Waiting: func(wait time.Duration) {
 				stages.close()

@@ -21,7 +21,8 @@ type MineRequest struct {
 	Issues string
 	// Distilling, unless nil, follows indexing. Its Repo is filled in.
 	Distilling *DistilRequest
-	// Share takes others' records from the settings' Qdrant before distilling, and publishes to it after.
+	// Share takes others' records from the settings' Qdrant before distilling, and publishes to it after,
+	// unless that is a dry run.
 	Share bool
 	// Progress, unless nil, hears how far each stage has come. A total of 0 is unknown.
 	Progress func(stage string, done, total int)
@@ -52,7 +53,8 @@ type MineReport struct {
 func (s *Service) Mine(ctx context.Context, request MineRequest) (MineReport, error) {
 	m := s.newMining(request)
 	err := m.run(ctx, m.distil)
-	if m.report.Name != "" && request.Share && s.shared != nil {
+	isDry := request.Distilling != nil && request.Distilling.DryRun
+	if m.report.Name != "" && request.Share && s.shared != nil && !isDry {
 		m.publish(ctx)
 	}
 	return m.report, err

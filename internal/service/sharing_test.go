@@ -246,3 +246,16 @@ func TestEveryMiningRejoinsTheIssuesThatWereRead(t *testing.T) {
 		t.Errorf("the problem is %+v", problem)
 	}
 }
+
+func TestADryRunCountsOnPublishedRecordsAndPublishesNothing(t *testing.T) {
+	sharing := config.Sharing{Qdrant: qdranttest.Start(t).URL}
+	first, second := newTeammate(t, sharing), newTeammate(t, sharing)
+	first.mine()
+	first.distil("HEAD", "test/first", time.Now())
+	first.push()
+	second.settings.NoModel = true
+	report, err := second.Mine(t.Context(), MineRequest{Repo: second.clone.Dir, Share: true, Distilling: &DistilRequest{DryRun: true}})
+	if err != nil || report.Distilling.Planned != 1 || report.Published != nil {
+		t.Errorf("planned %d and published %+v: %v", report.Distilling.Planned, report.Published, err)
+	}
+}

@@ -13,6 +13,7 @@ import (
 
 	"lingxi/eval/internal/suite"
 	"lingxi/internal/swedata"
+	"lingxi/internal/tidy"
 )
 
 const (
@@ -90,6 +91,7 @@ func (i Images) Test(ctx context.Context, _ string, task swedata.Task, patch str
 		"--user", "root", "--workdir", "/testbed", "--entrypoint", "/bin/bash", "--", task.Image, "-c", imageScript)
 	var log cappedLog
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = files, &log, &log, time.Second
+	defer tidy.IfKilled(i.Engine, "rm", "--force", name)()
 	err = cmd.Run()
 
 	run := Run{Log: log.kept.String()}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lingxi/eval/internal/diffs"
+	"lingxi/internal/sandbox"
 )
 
 // The marks that a script leaves in its log.
@@ -24,10 +25,10 @@ func (s Suite) Script(baseCommit, testPatch string) (string, error) {
 	lines := []string{"#!/bin/bash", "set -uxo pipefail", "cd /testbed", "git config --global --add safe.directory /testbed"}
 	// One checkout that named a new file would restore none.
 	if existing := tests.Before(); len(existing) > 0 {
-		lines = append(lines, "git checkout "+quote(baseCommit)+" -- "+quoteAll(existing))
+		lines = append(lines, "git checkout "+sandbox.Quote(baseCommit)+" -- "+sandbox.QuotePaths(existing...))
 	}
 	if created := tests.Created(); len(created) > 0 {
-		lines = append(lines, "rm -f "+quoteAll(created))
+		lines = append(lines, "rm -f "+sandbox.QuotePaths(created...))
 	}
 	end := "EOF_TESTS"
 	for strings.Contains(testPatch, end) {

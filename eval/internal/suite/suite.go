@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"lingxi/eval/internal/diffs"
+	"lingxi/internal/sandbox"
 )
 
 // A Suite is a shell command, and the format of what it prints under SWE-bench's name for it.
@@ -19,7 +20,7 @@ type Suite struct{ Command, Parser string }
 
 // For puts the changed test files in place of {files}.
 func (s Suite) For(tests diffs.Patch) Suite {
-	return Suite{strings.ReplaceAll(s.Command, "{files}", quoteAll(tests.After())), s.Parser}
+	return Suite{strings.ReplaceAll(s.Command, "{files}", sandbox.QuotePaths(tests.After()...)), s.Parser}
 }
 
 // Detect chooses a runner from the changed test files and the project's files in base.
@@ -52,7 +53,7 @@ func over(command string, targets []string, parser string) Suite {
 	if len(targets) == 0 {
 		return Suite{}
 	}
-	return Suite{command + " " + quoteAll(slices.Compact(slices.Sorted(slices.Values(targets)))), "parse_log_" + parser}
+	return Suite{command + " " + sandbox.QuotePaths(slices.Compact(slices.Sorted(slices.Values(targets)))...), "parse_log_" + parser}
 }
 
 var (
@@ -75,7 +76,7 @@ func goTest(p project) Suite {
 	}
 	chosen := "^(" + strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "|") + ")$"
 	// Without -count, Go would replay a cached result and hide flakiness.
-	return over("go test -v -count=1 -vet=off -run "+quote(chosen), packages, "gotest")
+	return over("go test -v -count=1 -vet=off -run "+sandbox.Quote(chosen), packages, "gotest")
 }
 
 func djangoRunner(p project) Suite {
@@ -108,7 +109,7 @@ func cargo(p project) Suite {
 	}
 	command := "cargo test --workspace --no-fail-fast"
 	for _, target := range targets {
-		command += " --test=" + quote(target)
+		command += " --test=" + sandbox.Quote(target)
 	}
 	return Suite{command, "parse_log_cargo"}
 }
@@ -125,33 +126,11 @@ func javaScript(p project) Suite {
 	return Suite{}
 }
 
-var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
-
-// quote makes one shell word of a name from a repository.
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// quoteAll quotes paths, none of which is left looking like an option.
-func quoteAll(paths []string) string {
-	words := make([]string, len(paths))
-	for i, name := range paths {
-		if strings.HasPrefix(name, "-") {
-			name = "./" + name
-		}
-		words[i] = quote(name)
-	}
-	return strings.Join(words, " ")
-}
-
 // ByExitStatus treats each command as one test, for runners whose output cannot be read.
 func ByExitStatus(commands []string) Suite {
 	var lines []string
 	for i, command := range commands {
-		lines = append(lines, fmt.Sprintf(`if bash -c %s; then printf '\nok'; else printf '\nnot ok'; fi; echo ' %d command-%[2]d'`, quote(command), i+1))
+		lines = append(lines, fmt.Sprintf(`if bash -c %s; then printf '\nok'; else printf '\nnot ok'; fi; echo ' %d command-%[2]d'`, sandbox.Quote(command), i+1))
 	}
 	// Tracing would come between a verdict and its name.
 	return Suite{"set +x\n" + strings.Join(lines, "\n") + "\nset -x", "parse_log_tap"}

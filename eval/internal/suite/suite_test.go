@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lingxi/eval/internal/diffs"
+	"lingxi/internal/sandbox"
 )
 
 func touching(paths ...string) (patch diffs.Patch) {
@@ -48,7 +49,7 @@ func TestDetect(t *testing.T) {
 
 func TestQuotedNamesStayOneWord(t *testing.T) {
 	words := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("a '\"$`\\;*~#\n(é")), 0, 8, -1), 300, 300).Example(1)
-	output, err := exec.Command("sh", "-c", `printf '%s\0' `+quoteAll(words)).Output()
+	output, err := exec.Command("sh", "-c", `printf '%s\0' `+sandbox.QuotePaths(words...)).Output()
 	if want := strings.Join(words, "\x00") + "\x00"; err != nil || string(output) != want {
 		t.Errorf("the shell read %q, %v; want %q", output, err, want)
 	}
