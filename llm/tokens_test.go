@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "lingxi/internal/seedtest"
 )
 
 func TestEstimateIsPositiveAndAtMostOneTokenAByte(t *testing.T) {

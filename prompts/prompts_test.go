@@ -7,6 +7,8 @@ import (
 	"testing/fstest"
 
 	"pgregory.net/rapid"
+
+	_ "lingxi/internal/seedtest"
 )
 
 func libraryOf(outer, inner string) library {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "lingxi/internal/seedtest"
 )
 
 func block(search, replacement string) string {

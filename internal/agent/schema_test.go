@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "lingxi/internal/seedtest"
 )
 
 type report struct {

@@ -9,6 +9,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	"pgregory.net/rapid"
+
+	_ "lingxi/internal/seedtest"
 )
 
 var tags = regexp.MustCompile(`<[^>]*>`)

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lingxi/internal/distiltest"
+	_ "lingxi/internal/seedtest"
 	"lingxi/knowledge"
 	"lingxi/store/storetest"
 )

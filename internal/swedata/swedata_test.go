@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"pgregory.net/rapid"
 
+	_ "lingxi/internal/seedtest"
 	"lingxi/knowledge"
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "lingxi/internal/seedtest"
 	"lingxi/knowledge"
 )
 

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "lingxi/internal/seedtest"
 )
 
 func TestReplace(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	_ "lingxi/internal/seedtest"
 	"lingxi/knowledge"
 )
 

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "lingxi/internal/seedtest"
 	"lingxi/knowledge"
 )
 

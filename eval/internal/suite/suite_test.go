@@ -10,6 +10,7 @@ import (
 
 	"lingxi/eval/internal/diffs"
 	"lingxi/internal/sandbox"
+	_ "lingxi/internal/seedtest"
 )
 
 func touching(paths ...string) (patch diffs.Patch) {

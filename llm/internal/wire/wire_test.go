@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "lingxi/internal/seedtest"
 	"lingxi/llm"
 )
 
